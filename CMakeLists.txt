@@ -1,0 +1,50 @@
+cmake_minimum_required(VERSION 3.16)
+project(culprit VERSION 0.1.0 LANGUAGES C)
+
+option(CULPRIT_SERVER "Build the server; the agent builds without its libraries" ON)
+option(CULPRIT_TESTS "Build the tests" OFF)
+option(CULPRIT_WERROR "Treat warnings as errors" OFF)
+set(CULPRIT_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
+
+add_compile_definitions(_GNU_SOURCE CULPRIT_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
+                    -Wvla -Wno-missing-field-initializers -fstack-protector-strong)
+if(CULPRIT_WERROR)
+    add_compile_options(-Werror)
+endif()
+if(CULPRIT_SANITIZE)
+    add_compile_options(-fsanitize=${CULPRIT_SANITIZE} -fno-sanitize-recover=all
+                        -fno-omit-frame-pointer -O1)
+    add_link_options(-fsanitize=${CULPRIT_SANITIZE})
+endif()
+include_directories(${PROJECT_SOURCE_DIR})
+
+include(GNUInstallDirs)
+include(cmake/embed.cmake)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+# Makes a library of every C file under the current folder but main.c, which tests can link too.
+function(add_folder_library name)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+    list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+    add_library(${name} STATIC ${sources})
+endfunction()
+
+add_subdirectory(common)
+add_subdirectory(agent)
+if(CULPRIT_SERVER)
+    add_subdirectory(server)
+endif()
+if(CULPRIT_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()
