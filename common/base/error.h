@@ -1,0 +1,25 @@
+/* Why something failed, in words for the person who can mend it.
+ *
+ * A function that can fail returns false or NULL and fills a `struct error`. The setters return
+ * false, so that `return error_set(error, ...);` does both. */
+#ifndef CULPRIT_BASE_ERROR_H
+#define CULPRIT_BASE_ERROR_H
+
+#include "common/base/arena.h"
+
+/* Both are always valid UTF-8, unless the caller's own arguments are not. */
+struct error {
+    char message[768]; /* whole by itself: it repeats the field */
+    char field[192];   /* the input at fault, such as "results[3].outcome"; may be empty */
+};
+
+bool error_set(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
+/* The message becomes "FIELD: ...". */
+bool error_set_field(struct error *error, const char *field, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+/* The message becomes "...: " and what errno says. */
+bool error_set_errno(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Puts "CONTEXT: ", such as a file's name, before the message. */
+bool error_prefix(struct error *error, const char *context);
+
+#endif

@@ -1,0 +1,21 @@
+/* A hash table from strings to pointers, in an arena. `struct map map = {0};` is an empty one. */
+#ifndef CULPRIT_BASE_MAP_H
+#define CULPRIT_BASE_MAP_H
+
+#include "common/base/arena.h"
+
+/* To visit every entry, walk all `capacity` slots and pass over those with no key. */
+struct map {
+    struct map_slot {
+        const char *key;
+        void *value;
+    } * slots;
+    size_t count, capacity;
+};
+
+/* Returns NULL for a key that is not there. */
+void *map_get(const struct map *map, const char *key);
+/* Adds or replaces. The key is copied. */
+void map_put(struct arena *arena, struct map *map, const char *key, void *value);
+
+#endif
