@@ -1,0 +1,138 @@
+#include "common/protocol/catalogue.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/base/text.h"
+
+enum { FOLDER_FILES_MAX = 1000 };
+
+const struct reproducer *catalogue_find(const struct catalogue *catalogue, const char *id)
+{
+    for (size_t i = 0; i < catalogue->reproducers.count; i++)
+        if (text_equal(catalogue->reproducers.items[i]->id, id))
+            return catalogue->reproducers.items[i];
+    return NULL;
+}
+
+static struct reproducer *load_from(struct arena *arena, const char *folder, struct file_set files,
+                                    struct error *error)
+{
+    struct reproducer *reproducer = reproducer_load(arena, files, error);
+
+    if (!reproducer)
+        error_prefix(error, arena_printf(arena, "%s/" MANIFEST_NAME, folder));
+    return reproducer;
+}
+
+static bool add(struct arena *arena, struct catalogue *catalogue, const char *folder,
+                const struct reproducer *reproducer, struct error *error)
+{
+    if (!reproducer)
+        return false;
+    if (catalogue_find(catalogue, reproducer->id))
+        return error_set(error, "%s/" MANIFEST_NAME ": id: another reproducer is called \"%s\"",
+                         folder, reproducer->id);
+    *LIST_PUSH(arena, &catalogue->reproducers) = reproducer;
+    return true;
+}
+
+static struct file_set embedded_folder(struct arena *arena, const char *folder)
+{
+    const char *prefix = arena_printf(arena, "%s/", folder);
+    LIST(struct file) files = {0};
+
+    for (size_t i = 0; i < embedded_reproducers.count; i++) {
+        struct file file = embedded_reproducers.items[i];
+
+        if (text_starts(file.path, prefix)) {
+            file.path += strlen(prefix);
+            *LIST_PUSH(arena, &files) = file;
+        }
+    }
+    return (struct file_set){files.items, files.count};
+}
+
+static bool add_built_in(struct arena *arena, struct catalogue *catalogue, struct error *error)
+{
+    for (size_t i = 0; i < embedded_reproducers.count; i++) {
+        const char *path = embedded_reproducers.items[i].path;
+
+        if (!text_ends(path, "/" MANIFEST_NAME))
+            continue;
+        const char *folder = path_parent(arena, path);
+        struct reproducer *reproducer =
+            load_from(arena, folder, embedded_folder(arena, folder), error);
+        if (!add(arena, catalogue, folder, reproducer, error))
+            return false;
+        reproducer->built_in = true;
+    }
+    return true;
+}
+
+struct reproducer *reproducer_read(struct arena *arena, const char *folder, struct error *error)
+{
+    LIST(struct file) files = {0};
+    struct strlist names;
+
+    if (!directory_list(arena, folder, &names, error))
+        return NULL;
+    if (names.count > FOLDER_FILES_MAX) {
+        error_set(error, "%s holds more than %d files", folder, FOLDER_FILES_MAX);
+        return NULL;
+    }
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i], *path = arena_printf(arena, "%s/%s", folder, name);
+        bool is_source = language_of_file(name) != LANGUAGE_NONE || text_equal(name, MANIFEST_NAME);
+        struct stat status;
+
+        /* An author's folder also holds what they built by hand, which may be large. */
+        if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+            (status.st_size > SOURCE_BYTES_MAX && !is_source))
+            continue;
+        struct file *file = LIST_PUSH(arena, &files);
+        if (!file_read(arena, path, SOURCE_BYTES_MAX, file, error))
+            return NULL;
+        file->path = name;
+    }
+    return load_from(arena, folder, (struct file_set){files.items, files.count}, error);
+}
+
+static bool has_manifest(struct arena *arena, const char *folder)
+{
+    return access(arena_printf(arena, "%s/" MANIFEST_NAME, folder), F_OK) == 0;
+}
+
+static bool add_folder(struct arena *arena, struct catalogue *catalogue, const char *folder,
+                       struct error *error)
+{
+    size_t before = catalogue->reproducers.count;
+    struct strlist names;
+
+    if (has_manifest(arena, folder))
+        return add(arena, catalogue, folder, reproducer_read(arena, folder, error), error);
+    if (!directory_list(arena, folder, &names, error))
+        return false;
+    for (size_t i = 0; i < names.count; i++) {
+        const char *inner = arena_printf(arena, "%s/%s", folder, names.items[i]);
+
+        if (has_manifest(arena, inner) &&
+            !add(arena, catalogue, inner, reproducer_read(arena, inner, error), error))
+            return false;
+    }
+    return catalogue->reproducers.count > before ||
+           error_set(error, "there is no " MANIFEST_NAME " in %s or in its folders", folder);
+}
+
+bool catalogue_load(struct arena *arena, struct strlist folders, struct catalogue *catalogue,
+                    struct error *error)
+{
+    *catalogue = (struct catalogue){0};
+    if (!add_built_in(arena, catalogue, error))
+        return false;
+    for (size_t i = 0; i < folders.count; i++)
+        if (!add_folder(arena, catalogue, folders.items[i], error))
+            return false;
+    return true;
+}

@@ -1,0 +1,25 @@
+/* A set of reproducers: the built-in ones, and any from folders. */
+#ifndef CULPRIT_PROTOCOL_CATALOGUE_H
+#define CULPRIT_PROTOCOL_CATALOGUE_H
+
+#include "common/protocol/manifest.h"
+
+struct catalogue {
+    LIST(const struct reproducer *) reproducers;
+};
+
+/* Everything under reproducers/, the harness included. */
+extern const struct file_set embedded_reproducers;
+
+/* The built-in reproducers, then those in each of the `folders`. A folder is one reproducer, or
+ * holds one in each of its own folders. An error names the file and the field. */
+bool catalogue_load(struct arena *arena, struct strlist folders, struct catalogue *catalogue,
+                    struct error *error);
+
+/* Returns NULL if there is none. */
+const struct reproducer *catalogue_find(const struct catalogue *catalogue, const char *id);
+
+/* Loads the reproducer in one folder. */
+struct reproducer *reproducer_read(struct arena *arena, const char *folder, struct error *error);
+
+#endif

@@ -1,0 +1,56 @@
+#include "common/protocol/diagnosis.h"
+
+json_t *diagnosis_encode(const struct diagnosis *diagnosis)
+{
+    json_t *workarounds = json_array(), *experiments = json_array();
+
+    for (size_t i = 0; i < diagnosis->workarounds.count; i++)
+        json_array_append_new(workarounds, json_from_strlist(diagnosis->workarounds.items[i]));
+    for (size_t i = 0; i < diagnosis->experiments.count; i++) {
+        const struct experiment *experiment = &diagnosis->experiments.items[i];
+
+        json_array_append_new(
+            experiments, json_pack("{s:s, s:s, s:o, s:s}", "change", experiment->change, "text",
+                                   experiment->text, "flags", json_from_strlist(experiment->flags),
+                                   "outcome", outcome_names[experiment->outcome]));
+    }
+    return json_pack("{s:I, s:s, s:s?, s:o, s:i, s:s*, s:o, s:o, s:s*}", "result",
+                     (json_int_t)diagnosis->result, "cause", cause_names[diagnosis->cause],
+                     "component", component_names[diagnosis->component], "workarounds", workarounds,
+                     "builds", diagnosis->builds, "summary", diagnosis->summary, "minimal_flags",
+                     json_from_strlist(diagnosis->minimal_flags), "experiments", experiments,
+                     "assembly_diff", diagnosis->assembly_diff);
+}
+
+static void decode_experiment(const struct field *field, struct experiment *experiment)
+{
+    experiment->change = field_slug(field_get(field, "change"));
+    experiment->text = field_line(field_get(field, "text"), EXPERIMENT_TEXT_BYTES_MAX);
+    experiment->flags = field_flags(field_optional(field, "flags"));
+    experiment->outcome =
+        field_choice(field_get(field, "outcome"), outcome_names, OUTCOME_COUNT, 0);
+}
+
+void diagnosis_decode(const struct field *field, struct diagnosis *diagnosis)
+{
+    struct field workarounds = field_optional(field, "workarounds");
+    struct field experiments = field_optional(field, "experiments");
+
+    diagnosis->result = field_number(field_get(field, "result"), 0, INT32_MAX, 0);
+    diagnosis->cause = field_choice(field_get(field, "cause"), cause_names, CAUSE_COUNT, 0);
+    diagnosis->component =
+        field_choice(field_optional(field, "component"), component_names, COMPONENT_COUNT, 0);
+    for (size_t i = 0, count = field_count(&workarounds, WORKAROUNDS_MAX); i < count; i++)
+        *LIST_PUSH(field->arena, &diagnosis->workarounds) =
+            field_flags(field_item(&workarounds, i));
+    diagnosis->builds = (int)field_number(field_optional(field, "builds"), 0, INT32_MAX, 0);
+    diagnosis->summary = field_text(field_optional(field, "summary"), SUMMARY_BYTES_MAX);
+    diagnosis->minimal_flags = field_flags(field_optional(field, "minimal_flags"));
+    for (size_t i = 0, count = field_count(&experiments, EXPERIMENTS_MAX); i < count; i++) {
+        struct field item = field_item(&experiments, i);
+
+        decode_experiment(&item, LIST_PUSH(field->arena, &diagnosis->experiments));
+    }
+    diagnosis->assembly_diff =
+        field_text(field_optional(field, "assembly_diff"), ASSEMBLY_DIFF_BYTES_MAX);
+}

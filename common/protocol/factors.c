@@ -1,0 +1,142 @@
+#include "common/protocol/factors.h"
+
+#include "common/analysis/microarch.h"
+#include "common/base/text.h"
+
+/* Each of these defines a factor's reader from an expression over `in` and `arena`. */
+#define VALUE(name, expression)                                                                    \
+    static const char *name(struct arena *arena, const struct factor_input *in)                    \
+    {                                                                                              \
+        (void)arena;                                                                               \
+        return expression;                                                                         \
+    }
+#define VALUES(name, expression)                                                                   \
+    static struct strlist name(struct arena *arena, const struct factor_input *in)                 \
+    {                                                                                              \
+        (void)arena;                                                                               \
+        return expression;                                                                         \
+    }
+
+static const char *last_opt_level(struct strlist flags)
+{
+    for (size_t i = flags.count; i-- > 0;)
+        if (text_starts(flags.items[i], "-O") && !(i && text_starts(flags.items[i - 1], "-X")))
+            return flags.items[i];
+    return "default";
+}
+
+VALUE(reproducer, in->result->reproducer)
+VALUE(variant, in->result->variant)
+VALUE(revision, in->result->revision)
+VALUE(language, in->variant ? language_names[in->variant->language] : NULL)
+VALUE(cause, in->variant ? cause_names[in->variant->reproducer->cause] : NULL)
+VALUE(component, in->variant ? component_names[in->variant->reproducer->component] : NULL)
+VALUE(outcome, outcome_names[in->result->outcome])
+
+VALUE(arch, in->machine->arch)
+VALUE(cpu, in->machine->cpu.brand)
+VALUE(cpu_vendor, in->machine->cpu.vendor)
+VALUE(microarch, microarch_name(arena, &in->machine->cpu))
+VALUE(microcode, in->machine->cpu.microcode)
+VALUE(gpu, in->gpu ? in->gpu->name : NULL)
+VALUE(gpu_target, in->gpu ? gpu_arch(arena, in->gpu) : NULL)
+VALUE(gpu_driver, in->gpu ? in->gpu->driver : NULL)
+VALUE(os, in->machine->os)
+VALUE(virtualization, in->machine->virtualization)
+VALUE(machine, in->machine_id)
+VALUE(volunteer, in->volunteer_id)
+
+VALUE(compiler, in->toolchain->compiler.family)
+VALUE(compiler_version, in->toolchain->compiler.version)
+VALUE(compiler_build, in->toolchain->compiler.build)
+VALUE(assembler, in->toolchain->assembler.family)
+VALUE(assembler_version, in->toolchain->assembler.version)
+VALUE(assembler_build, in->toolchain->assembler.build)
+VALUE(linker, in->toolchain->linker.family)
+VALUE(linker_version, in->toolchain->linker.version)
+VALUE(linker_build, in->toolchain->linker.build)
+VALUE(host_compiler, tool_describe(arena, &in->toolchain->host_compiler))
+VALUE(libc_version, in->toolchain->libc.version)
+
+VALUE(flags, strlist_join(arena, in->result->flags, " "))
+VALUES(flag, in->result->flags)
+VALUE(opt_level, last_opt_level(in->result->flags))
+VALUE(march, in->result->march)
+VALUES(isa, in->result->isa)
+VALUES(permit, permits_to_names(arena, in->result->permits))
+VALUE(threads, in->result->threads ? arena_printf(arena, "%d", in->result->threads) : NULL)
+
+const struct factor factors[] = {
+    {"reproducer", "Reproducer", FACTOR_OF_REVISION, .value = reproducer},
+    {"variant", "Variant", FACTOR_OF_REVISION, .value = variant},
+    {"revision", "Revision", FACTOR_OF_REVISION, .value = revision},
+    {"language", "Language", FACTOR_OF_REVISION, .value = language},
+    {"cause", "Cause", FACTOR_OF_REVISION, .value = cause},
+    {"component", "Component", FACTOR_OF_REVISION, .value = component},
+    {"outcome", "Outcome", FACTOR_OF_OUTCOME, .value = outcome},
+
+    {"arch", "Architecture", FACTOR_OF_MACHINE, .value = arch},
+    {"cpu", "CPU", FACTOR_OF_MACHINE, .value = cpu},
+    {"cpu_vendor", "CPU vendor", FACTOR_OF_MACHINE, .value = cpu_vendor},
+    {"microarch", "Microarchitecture", FACTOR_OF_MACHINE, .value = microarch},
+    {"microcode", "Microcode", FACTOR_OF_MACHINE, .value = microcode},
+    {"gpu", "GPU", FACTOR_OF_MACHINE, .value = gpu},
+    {"gpu_arch", "GPU architecture", FACTOR_OF_MACHINE, .value = gpu_target, .ordered = true},
+    {"gpu_driver", "GPU driver", FACTOR_OF_MACHINE, .value = gpu_driver, .ordered = true},
+    {"os", "Operating system", FACTOR_OF_MACHINE, .value = os},
+    {"virtualization", "Virtualization", FACTOR_OF_MACHINE, .value = virtualization},
+    {"machine", "Machine", FACTOR_OF_MACHINE, .value = machine},
+    {"volunteer", "Volunteer", FACTOR_OF_MACHINE, .value = volunteer},
+
+    {"compiler", "Compiler", FACTOR_OF_TOOLCHAIN, .value = compiler},
+    {"compiler_version", "Compiler version", FACTOR_OF_TOOLCHAIN, .value = compiler_version,
+     .ordered = true, .within = "compiler"},
+    {"compiler_build", "Compiler build", FACTOR_OF_TOOLCHAIN, .value = compiler_build},
+    {"assembler", "Assembler", FACTOR_OF_TOOLCHAIN, .value = assembler},
+    {"assembler_version", "Assembler version", FACTOR_OF_TOOLCHAIN, .value = assembler_version,
+     .ordered = true, .within = "assembler"},
+    {"assembler_build", "Assembler build", FACTOR_OF_TOOLCHAIN, .value = assembler_build},
+    {"linker", "Linker", FACTOR_OF_TOOLCHAIN, .value = linker},
+    {"linker_version", "Linker version", FACTOR_OF_TOOLCHAIN, .value = linker_version,
+     .ordered = true, .within = "linker"},
+    {"linker_build", "Linker build", FACTOR_OF_TOOLCHAIN, .value = linker_build},
+    {"host_compiler", "Host compiler", FACTOR_OF_TOOLCHAIN, .value = host_compiler},
+    {"libc_version", "C library version", FACTOR_OF_TOOLCHAIN, .value = libc_version,
+     .ordered = true},
+
+    {"flags", "Flags", FACTOR_OF_BUILD, .value = flags},
+    {"flag", "Flag", FACTOR_OF_BUILD, .values = flag},
+    {"opt_level", "Optimization level", FACTOR_OF_BUILD, .value = opt_level},
+    {"march", "Target CPU", FACTOR_OF_BUILD, .value = march},
+    {"isa", "Instruction set", FACTOR_OF_BUILD, .values = isa},
+    {"permit", "Permit", FACTOR_OF_BUILD, .values = permit},
+    {"threads", "Threads", FACTOR_OF_BUILD, .value = threads, .ordered = true},
+};
+const size_t factor_count = COUNT_OF(factors);
+
+const struct factor *factor_find(const char *name)
+{
+    for (size_t i = 0; i < factor_count; i++)
+        if (text_equal(factors[i].name, name))
+            return &factors[i];
+    return NULL;
+}
+
+struct strlist factor_values(struct arena *arena, const struct factor *factor,
+                             const struct factor_input *input)
+{
+    struct strlist values = {0};
+
+    if (factor->values) {
+        /* A flag may be given twice, and still counts once. */
+        struct strlist all = factor->values(arena, input);
+
+        for (size_t i = 0; i < all.count; i++)
+            strlist_add_unique(arena, &values, all.items[i]);
+        return values;
+    }
+    const char *value = factor->value(arena, input);
+    if (value)
+        strlist_add(arena, &values, value);
+    return values;
+}

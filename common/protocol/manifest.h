@@ -1,0 +1,124 @@
+/* A reproducer, as its manifest describes it. docs/reproducers.md explains each field.
+ * Optional text is NULL when it is left out. */
+#ifndef CULPRIT_PROTOCOL_MANIFEST_H
+#define CULPRIT_PROTOCOL_MANIFEST_H
+
+#include "common/base/file.h"
+#include "common/protocol/bits.h"
+#include "common/protocol/words.h"
+
+#define MANIFEST_NAME "manifest.json"
+#define EXIT_CHECK_NAME "exit"
+
+enum {
+    MANIFEST_FORMAT = 1,
+    SOURCE_BYTES_MAX = 256 * 1024,
+    VARIANTS_MAX = 8,
+    SOURCES_MAX = 32,
+    STEPS_MAX = 8,
+    CHECKS_MAX = 64,
+    EMITTED_MAX = 16,
+    THREADS_MAX = 1024,
+    TIMEOUT_S_DEFAULT = 10,
+    TIMEOUT_S_MAX = 120,
+};
+
+enum axis { AXIS_MARCH, AXIS_FP, AXIS_X87, AXIS_LTO, AXIS_PTXAS, AXIS_COUNT };
+extern const char *const axis_names[AXIS_COUNT];
+
+struct known_value {
+    const char *name;
+    uint64_t bits;
+};
+
+struct check {
+    const char *name;
+    enum value_type type;
+    uint64_t want;
+    uint64_t allowed_error;
+    permit_set excused_by;
+    LIST(struct known_value) known;
+    const char *derivation;
+};
+
+enum step_kind { STEP_PROGRAM, STEP_OBJECTS, STEP_SHARED_LIBRARY, STEP_KIND_COUNT };
+
+struct build_step {
+    enum step_kind kind;
+    struct strlist sources;
+    struct strlist flags;
+    bool tried_flags;
+};
+
+struct flag_set {
+    const char *family;
+    struct strlist flags;
+};
+
+struct emitted_query {
+    const char *name, *question;
+    const char *sass, *ptx;
+};
+
+struct variant {
+    const struct reproducer *reproducer;
+    const char *name;
+    const char *revision;
+    enum language language;        /* the one whose driver links the program */
+    struct file_set sources;       /* with LF line endings and no byte order mark */
+    LIST(struct build_step) steps; /* never empty; the last is the program */
+    struct strlist required_flags, libraries;
+    bool openmp;
+    struct strlist compilers; /* empty for all */
+    const char *arch;
+    struct strlist isa;
+    LIST(int) threads;
+    int timeout_s;
+    bool axes[AXIS_COUNT];
+    LIST(struct flag_set) flag_sets;
+    LIST(struct check) checks; /* the last is always the exit status */
+    LIST(struct emitted_query) emitted;
+};
+
+struct citation {
+    const char *title, *url, *reported;
+};
+
+enum remedy_kind { REMEDY_FLAG, REMEDY_SOURCE, REMEDY_UPGRADE, REMEDY_KIND_COUNT };
+extern const char *const remedy_kind_names[REMEDY_KIND_COUNT];
+
+struct remedy {
+    enum remedy_kind kind;
+    const char *text;
+    struct strlist flags;
+    struct strlist compilers; /* empty for all */
+};
+
+struct reproducer {
+    const char *id, *title;
+    struct strlist story;
+    const char *measured, *inferred;
+    LIST(struct citation) citations;
+    enum cause cause;
+    enum component component;
+    LIST(struct remedy) remedies;
+    LIST(struct variant) variants;
+    struct file_set files; /* the manifest and every source: enough to load it again */
+    bool built_in;
+};
+
+/* Loads a reproducer from its folder's files. An error names the field, not the folder. */
+struct reproducer *reproducer_load(struct arena *arena, struct file_set files, struct error *error);
+
+/* These return NULL if there is none. */
+const struct variant *reproducer_variant(const struct reproducer *reproducer, const char *name);
+const struct check *variant_check(const struct variant *variant, const char *name);
+const char *check_known_name(const struct check *check, uint64_t bits);
+
+/* Whether a manifest's list of compilers, where empty means all, covers the family. */
+bool compilers_include(struct strlist compilers, const char *family);
+
+/* For reproducer_load(). */
+void variant_decode(const struct field *field, struct file_set files, struct variant *variant);
+
+#endif

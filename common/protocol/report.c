@@ -1,0 +1,81 @@
+#include "common/protocol/report.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+json_t *report_encode(const struct report *report)
+{
+    json_t *toolchains = json_array(), *results = json_array(), *diagnoses = json_array();
+    struct arena arena = {0};
+
+    for (size_t i = 0; i < report->toolchains.count; i++)
+        json_array_append_new(toolchains, toolchain_info_encode(&report->toolchains.items[i]));
+    for (size_t i = 0; i < report->results.count; i++)
+        json_array_append_new(results, result_encode(&arena, &report->results.items[i]));
+    for (size_t i = 0; i < report->diagnoses.count; i++)
+        json_array_append_new(diagnoses, diagnosis_encode(&report->diagnoses.items[i]));
+    arena_free(&arena);
+    return json_pack("{s:i, s:s, s:s*, s:o, s:o, s:o, s:o}", "format", REPORT_FORMAT, "id",
+                     report->id, "agent", report->agent, "machine",
+                     machine_encode(&report->machine), "toolchains", toolchains, "results", results,
+                     "diagnoses", diagnoses);
+}
+
+static int compare_seqs(const void *a, const void *b)
+{
+    int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
+
+    return (left > right) - (left < right);
+}
+
+/* A repeated seq counts once, so within one document it would lose a result in silence. */
+static void refuse_repeated_seq(const struct field *results, const struct report *report)
+{
+    size_t count = report->results.count;
+    int64_t *seqs = ARENA_ARRAY(results->arena, int64_t, count);
+
+    for (size_t i = 0; i < count; i++)
+        seqs[i] = report->results.items[i].seq;
+    qsort(seqs, count, sizeof *seqs, compare_seqs);
+    for (size_t i = 1; i < count; i++)
+        if (seqs[i] == seqs[i - 1])
+            field_fail(results, "two results have the seq %" PRId64, seqs[i]);
+}
+
+bool report_decode(struct arena *arena, json_t *json, size_t results_max, struct report *report,
+                   struct error *error)
+{
+    struct field root = field_root(arena, json, error);
+
+    *report = (struct report){0};
+    field_format(&root, REPORT_FORMAT);
+    report->id = field_slug(field_get(&root, "id"));
+    report->agent = field_line(field_optional(&root, "agent"), DESCRIPTION_BYTES_MAX);
+
+    struct field machine = field_get(&root, "machine");
+    machine_decode(&machine, &report->machine);
+
+    struct field toolchains = field_get(&root, "toolchains");
+    for (size_t i = 0, count = field_count(&toolchains, REPORT_TOOLCHAINS_MAX); i < count; i++) {
+        struct field item = field_item(&toolchains, i);
+
+        toolchain_info_decode(&item, LIST_PUSH(arena, &report->toolchains));
+    }
+
+    struct field results = field_get(&root, "results");
+    for (size_t i = 0, count = field_count(&results, results_max); i < count; i++) {
+        struct field item = field_item(&results, i);
+
+        result_decode(&item, report->toolchains.count, report->machine.gpus.count,
+                      LIST_PUSH(arena, &report->results));
+    }
+    refuse_repeated_seq(&results, report);
+
+    struct field diagnoses = field_optional(&root, "diagnoses");
+    for (size_t i = 0, count = field_count(&diagnoses, results_max); i < count; i++) {
+        struct field item = field_item(&diagnoses, i);
+
+        diagnosis_decode(&item, LIST_PUSH(arena, &report->diagnoses));
+    }
+    return fields_ok(&root);
+}

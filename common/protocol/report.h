@@ -1,0 +1,37 @@
+/* The one document that the agent prints, writes and sends, and that the server accepts.
+ *
+ * A batch is a report with the same id, machine and toolchains, and only some of the results and
+ * diagnoses. A later batch may list more toolchains. Decoding passes over unknown members, so
+ * that a newer agent can add some. */
+#ifndef CULPRIT_PROTOCOL_REPORT_H
+#define CULPRIT_PROTOCOL_REPORT_H
+
+#include "common/protocol/diagnosis.h"
+#include "common/protocol/environment.h"
+#include "common/protocol/result.h"
+
+enum {
+    REPORT_FORMAT = 1,
+    REPORT_TOOLCHAINS_MAX = 1000,
+    /* What a server takes in one request. A file may hold more, and is sent in batches. */
+    BATCH_BYTES_MAX = 8 * 1024 * 1024,
+    BATCH_RESULTS_MAX = 5000,
+};
+
+struct report {
+    const char *id;
+    const char *agent; /* its version */
+    struct machine machine;
+    LIST(struct toolchain_info) toolchains;
+    LIST(struct result) results;
+    LIST(struct diagnosis) diagnoses;
+};
+
+json_t *report_encode(const struct report *report);
+
+/* Takes at most `results_max` results, and as many diagnoses. Nothing in `report` points into
+ * the JSON. */
+bool report_decode(struct arena *arena, json_t *json, size_t results_max, struct report *report,
+                   struct error *error);
+
+#endif

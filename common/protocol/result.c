@@ -1,0 +1,139 @@
+/* A result as JSON. */
+#include "common/protocol/result.h"
+
+#include "common/base/text.h"
+#include "common/protocol/environment.h"
+
+enum { RUNS_MAX = 1000 };
+
+static json_t *encode_checks(const struct result *result)
+{
+    json_t *checks = json_array();
+
+    for (size_t i = 0; i < result->checks.count; i++) {
+        const struct check_value *value = &result->checks.items[i];
+        struct bits_text got = bits_format(value->type, value->got);
+        struct bits_text want = bits_format(value->type, value->want);
+
+        json_array_append_new(checks,
+                              json_pack("{s:s, s:s, s:s?, s:s}", "name", value->name, "type",
+                                        value_type_names[value->type], "got",
+                                        value->reported ? got.text : NULL, "want", want.text));
+    }
+    return checks;
+}
+
+static json_t *encode_emitted(const struct result *result)
+{
+    json_t *list = json_array();
+
+    for (size_t i = 0; i < result->emitted.count; i++) {
+        const struct emitted_count *item = &result->emitted.items[i];
+
+        json_array_append_new(list,
+                              json_pack("{s:s, s:s, s:s, s:i}", "name", item->name, "target",
+                                        item->target, "level", item->level, "count", item->count));
+    }
+    return list;
+}
+
+json_t *result_encode(struct arena *arena, const struct result *result)
+{
+    json_t *json = json_pack(
+        "{s:I, s:s, s:s, s:s, s:I, s:o, s:o, s:s, s:o}", "seq", (json_int_t)result->seq,
+        "reproducer", result->reproducer, "variant", result->variant, "revision", result->revision,
+        "toolchain", (json_int_t)result->toolchain, "flags", json_from_strlist(result->flags),
+        "permits", json_from_strlist(permits_to_names(arena, result->permits)), "outcome",
+        outcome_names[result->outcome], "checks", encode_checks(result));
+
+    json_set_text(json, "march", result->march);
+    json_object_set_new(json, "isa", json_from_strlist(result->isa));
+    if (result->threads)
+        json_object_set_new(json, "threads", json_integer(result->threads));
+    if (result->gpu != NO_GPU)
+        json_object_set_new(json, "gpu", json_integer(result->gpu));
+    json_object_set_new(json, "runs", json_integer(result->runs));
+    json_object_set_new(json, "passes", json_integer(result->passes));
+    json_set_text(json, "reason", result->reason);
+    json_set_text(json, "log", result->log);
+    json_set_text(json, "sandbox", result->sandbox);
+    if (result->emitted.count)
+        json_object_set_new(json, "emitted", encode_emitted(result));
+    return json;
+}
+
+static void decode_checks(const struct field *field, struct result *result)
+{
+    struct field checks = field_optional(field, "checks");
+
+    for (size_t i = 0, count = field_count(&checks, CHECKS_MAX + 1); i < count; i++) {
+        struct field item = field_item(&checks, i), got = field_optional(&item, "got");
+        struct check_value value = {.name = field_slug(field_get(&item, "name"))};
+
+        value.type = field_choice(field_get(&item, "type"), value_type_names, TYPE_COUNT, 0);
+        value.reported = got.json != NULL;
+        value.got = field_bits(got, value.type);
+        value.want = field_bits(field_get(&item, "want"), value.type);
+        if (value.name && result_check(result, value.name))
+            field_fail(&item, "the check \"%s\" is given twice", value.name);
+        *LIST_PUSH(field->arena, &result->checks) = value;
+    }
+}
+
+static void decode_emitted(const struct field *field, struct result *result)
+{
+    static const char *const levels[] = {"sass", "ptx"};
+    struct field list = field_optional(field, "emitted");
+
+    for (size_t i = 0, count = field_count(&list, RESULT_EMITTED_MAX); i < count; i++) {
+        struct field item = field_item(&list, i);
+        struct emitted_count *emitted = LIST_PUSH(field->arena, &result->emitted);
+
+        emitted->name = field_slug(field_get(&item, "name"));
+        emitted->target = field_slug(field_get(&item, "target"));
+        emitted->level = levels[field_choice(field_get(&item, "level"), levels, 2, 0)];
+        emitted->count = (int)field_number(field_get(&item, "count"), 0, INT32_MAX, 0);
+    }
+}
+
+static int64_t field_index(struct field field, size_t count, const char *list)
+{
+    int64_t index = field_number(field, 0, INT32_MAX, -1);
+
+    if (index >= (int64_t)count)
+        field_fail(&field, "is not an index into %s, which has %zu items", list, count);
+    return index;
+}
+
+void result_decode(const struct field *field, size_t toolchain_count, size_t gpu_count,
+                   struct result *result)
+{
+    result->seq = field_number(field_get(field, "seq"), 0, INT32_MAX, 0);
+    result->reproducer = field_slug(field_get(field, "reproducer"));
+    result->variant = field_slug(field_get(field, "variant"));
+    result->revision = field_slug(field_get(field, "revision"));
+    result->toolchain =
+        (size_t)field_index(field_get(field, "toolchain"), toolchain_count, "toolchains");
+    result->flags = field_flags(field_get(field, "flags"));
+    result->threads = (int)field_number(field_optional(field, "threads"), 1, THREADS_MAX, 0);
+    result->gpu = (int)field_index(field_optional(field, "gpu"), gpu_count, "machine.gpus");
+    result->permits = field_permits(field_get(field, "permits"));
+    result->march = field_slug(field_optional(field, "march"));
+    result->isa = field_strings(field_optional(field, "isa"), ISA_FEATURES_MAX, field_slug);
+    result->outcome = field_choice(field_get(field, "outcome"), outcome_names, OUTCOME_COUNT, 0);
+    decode_checks(field, result);
+    result->runs = (int)field_number(field_optional(field, "runs"), 0, RUNS_MAX, 0);
+    result->passes = (int)field_number(field_optional(field, "passes"), 0, result->runs, 0);
+    result->reason = field_line(field_optional(field, "reason"), REASON_BYTES_MAX);
+    result->log = field_text(field_optional(field, "log"), LOG_BYTES_MAX);
+    result->sandbox = field_slug(field_optional(field, "sandbox"));
+    decode_emitted(field, result);
+}
+
+const struct check_value *result_check(const struct result *result, const char *name)
+{
+    for (size_t i = 0; i < result->checks.count; i++)
+        if (text_equal(result->checks.items[i].name, name))
+            return &result->checks.items[i];
+    return NULL;
+}

@@ -1,0 +1,63 @@
+/* One revision on one machine and toolchain, with one flag list, thread count and GPU; and the
+ * rule that turns its bits into an outcome, which agent and server share. */
+#ifndef CULPRIT_PROTOCOL_RESULT_H
+#define CULPRIT_PROTOCOL_RESULT_H
+
+#include "common/protocol/manifest.h"
+
+enum { NO_GPU = -1, REASON_BYTES_MAX = 500, LOG_BYTES_MAX = 4000, RESULT_EMITTED_MAX = 256 };
+
+struct check_value {
+    const char *name;
+    enum value_type type;
+    bool reported; /* false if the program ended without giving it; `got` is then null in JSON */
+    uint64_t got, want;
+};
+
+/* Compile-time evidence: how often an instruction of `emitted_query` occurs in a target's code. */
+struct emitted_count {
+    const char *name;
+    const char *target; /* such as "sm_90" */
+    const char *level;  /* "sass" or "ptx" */
+    int count;
+};
+
+struct result {
+    int64_t seq;
+    const char *reproducer, *variant, *revision;
+    size_t toolchain;     /* an index into the report's toolchains */
+    struct strlist flags; /* as tried, without the required ones */
+    int threads;          /* 0 without OpenMP */
+    int gpu;              /* an index into the machine's GPUs, or NO_GPU */
+
+    /* What the flags, the required ones included, resolved to. */
+    permit_set permits;
+    const char *march;
+    struct strlist isa;
+
+    enum outcome outcome;
+    LIST(struct check_value) checks; /* of the worst run */
+    int runs, passes;                /* repeats of one binary */
+    const char *reason;              /* one line, for an outcome that the checks do not explain */
+    const char *log;
+    const char *sandbox;
+    LIST(struct emitted_count) emitted;
+};
+
+json_t *result_encode(struct arena *arena, const struct result *result);
+/* `toolchain` and `gpu` must be below the counts. */
+void result_decode(const struct field *field, size_t toolchain_count, size_t gpu_count,
+                   struct result *result);
+
+/* Returns NULL if the result has no check of that name. */
+const struct check_value *result_check(const struct result *result, const char *name);
+
+/* OUTCOME_PASS, OUTCOME_DIFFERS or OUTCOME_WRONG for one check. `value` may be NULL. */
+enum outcome check_judge(const struct check *check, const struct check_value *value,
+                         permit_set permits);
+
+/* The outcome that the bits, permits and repeats support, whatever the result claims. A claim that
+ * has no values behind it, such as a crash or a skip, stands. */
+enum outcome result_judge(const struct variant *variant, const struct result *result);
+
+#endif
