@@ -1,0 +1,30 @@
+/* Gets a run's results to the server, or keeps them on disk until that can be done. */
+#ifndef CULPRIT_CLIENT_DELIVERY_H
+#define CULPRIT_CLIENT_DELIVERY_H
+
+#include "common/base/command.h"
+#include "common/protocol/catalogue.h"
+#include "common/protocol/report.h"
+
+/* --server, --yes and the other options of a command that talks to a server. */
+extern const struct command_option delivery_options[];
+
+/* Gives the machine its stored random id, and the label that the volunteer chose, if any. */
+bool machine_identify(const struct settings *settings, struct machine *machine,
+                      struct error *error);
+
+struct delivery;
+
+/* Says what will be public, asks if this server has no consent yet, and starts sending what
+ * earlier runs left. A server that cannot be reached is no error. Returns NULL on failure. */
+struct delivery *delivery_start(const struct settings *settings, const struct catalogue *catalogue,
+                                const struct machine *machine, struct error *error);
+
+/* Stores a batch durably, and sends it in the background. */
+bool delivery_add(struct delivery *delivery, const struct report *batch, struct error *error);
+
+/* Waits a bounded time for what is still unsent, says what stays on disk, and frees the delivery.
+ * Returns the permalink of the report with that id, or NULL if the server has none of it yet. */
+const char *delivery_finish(struct delivery *delivery, struct arena *arena, const char *report_id);
+
+#endif

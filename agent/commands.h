@@ -1,0 +1,7 @@
+/* The agent's subcommands, each in a file of its own name. */
+#ifndef CULPRIT_AGENT_COMMANDS_H
+#define CULPRIT_AGENT_COMMANDS_H
+
+#include "common/base/command.h"
+
+#endif

@@ -1,0 +1,78 @@
+/* The toolchains on this machine, and what a flag list means to each. */
+#ifndef CULPRIT_TOOLCHAIN_TOOLCHAIN_H
+#define CULPRIT_TOOLCHAIN_TOOLCHAIN_H
+
+#include "agent/toolchain/family.h"
+#include "common/protocol/environment.h"
+#include "common/protocol/manifest.h"
+
+struct toolchain {
+    const struct family *family;
+    struct toolchain_info info; /* the only part that is sent */
+    const char *label;          /* for people, unique on this machine: "gcc 12.2.0, as 2.31.1" */
+    /* The start of a command line for each language: the driver, and any flags that pick its
+     * assembler or host compiler. Empty if it has no driver for that language. */
+    struct strlist drivers[LANGUAGE_COUNT];
+    struct strlist environment; /* for its drivers, and for the programs that they build */
+    struct strlist readable;    /* what a sandbox must let those read */
+    /* Digests of everything that can change what the compiler proper emits, and of everything
+     * else that can change a program. Copies made by --as share the first. */
+    const char *compiler_key, *binutils_key;
+    struct toolchain_memo *memo; /* what it has been asked so far */
+};
+
+struct toolchain_list {
+    LIST(const struct toolchain *) all;
+};
+
+struct toolchain_request {
+    struct strlist compilers;  /* --cc; with none, and no modules, all that can be found */
+    struct strlist modules;    /* --module: each a list of names to load in order */
+    bool all_modules;          /* --all-modules */
+    struct strlist assemblers; /* --as */
+};
+
+/* A compiler, module or assembler that was asked for by name and cannot be used is an error. */
+bool toolchains_find(struct arena *arena, const struct toolchain_request *request,
+                     struct toolchain_list *found, struct error *error);
+
+/* Everything below is safe from any number of threads. It asks a compiler each question once, and
+ * what it returns lasts as long as the toolchain. */
+
+struct resolved_flags {
+    /* NULL, or why the list cannot be tried: the compiler does not know one of the flags. */
+    const char *refusal;
+    permit_set permits;
+    const char *march;  /* with `native` resolved; NULL if the compiler does not say */
+    struct strlist isa; /* the features that generated code may use; sorted */
+    /* What the link step gets out of these flags. Lists that agree on it link one set of objects
+     * into one program. NULL if that cannot be told, as with LTO. */
+    const char *link_key;
+    /* The same for assembling one file of assembly. */
+    const char *assemble_key;
+    /* The toolchain's own info, unless the flags pick another assembler or linker. */
+    const struct toolchain_info *info;
+};
+
+const struct resolved_flags *toolchain_resolve(const struct toolchain *toolchain,
+                                               enum language language, struct strlist flags);
+
+/* The first of the features that the CPU lacks, or NULL. */
+const char *isa_first_missing(struct strlist needed, const struct cpu *cpu);
+
+/* The first of the `required` flags whose effect is lost when `tried` follows them, or NULL. */
+const char *toolchain_undone_flag(const struct toolchain *toolchain, enum language language,
+                                  struct strlist required, struct strlist tried);
+
+struct flag_matrix {
+    LIST(struct strlist) sets;
+};
+
+/* The variant's default flag lists for this family and architecture, the most telling first. */
+struct flag_matrix toolchain_matrix(struct arena *arena, const struct toolchain *toolchain,
+                                    const struct variant *variant);
+
+/* The GPU targets that it can build for, such as "sm_90", oldest first. */
+struct strlist toolchain_gpu_targets(const struct toolchain *toolchain);
+
+#endif

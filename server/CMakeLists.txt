@@ -1,0 +1,9 @@
+pkg_check_modules(SERVER_LIBS REQUIRED IMPORTED_TARGET libmicrohttpd sqlite3 zlib)
+
+add_folder_library(server)
+target_link_libraries(server PUBLIC common PkgConfig::SERVER_LIBS)
+embed_files(server embedded_static ${PROJECT_SOURCE_DIR}/static *)
+
+add_executable(culprit-server main.c)
+target_link_libraries(culprit-server PRIVATE server)
+install(TARGETS culprit-server COMPONENT server)
