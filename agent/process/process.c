@@ -1,0 +1,135 @@
+#include "agent/process/process.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "agent/process/supervisor.h"
+#include "common/base/text.h"
+
+enum { OUTPUT_BYTES_DEFAULT = 64 * 1024 };
+
+static atomic_int caught_signal;
+static int cancel_fd = -1;
+
+static void on_signal(int number)
+{
+    caught_signal = number;
+    eventfd_write(cancel_fd, 1);
+}
+
+void process_catch_signals(void)
+{
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+
+    if (cancel_fd < 0)
+        cancel_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        struct sigaction before;
+        sigaction(numbers[i], NULL, &before);
+        if (numbers[i] == SIGHUP && before.sa_handler == SIG_IGN)
+            continue; /* started by nohup */
+        sigaction(numbers[i], &(struct sigaction){.sa_handler = on_signal}, NULL);
+    }
+}
+
+int process_cancelled(void)
+{
+    return caught_signal;
+}
+
+bool process_succeeded(const struct process_result *result)
+{
+    return result->end == PROCESS_EXITED && result->code == 0;
+}
+
+const char *sandbox_level(void)
+{
+    return "none";
+}
+
+static void environment_put(struct arena *arena, struct strlist *environment, const char *entry)
+{
+    size_t length = strcspn(entry, "=") + 1;
+
+    for (size_t i = 0; i < environment->count; i++) {
+        if (strncmp(environment->items[i], entry, length) == 0) {
+            environment->items[i] = entry;
+            return;
+        }
+    }
+    strlist_add(arena, environment, entry);
+}
+
+static struct strlist environment_for(struct arena *arena, const struct process_spec *spec)
+{
+    struct strlist environment = {0};
+
+    strlist_add(arena, &environment, "LC_ALL=C");
+    if (spec->dir) {
+        strlist_add(arena, &environment, arena_printf(arena, "HOME=%s", spec->dir));
+        strlist_add(arena, &environment, arena_printf(arena, "TMPDIR=%s", spec->dir));
+    }
+    for (size_t i = 0; i < spec->environment.count; i++)
+        environment_put(arena, &environment, spec->environment.items[i]);
+    return environment;
+}
+
+/* Only absolute folders are searched: a relative one would lead into the job's own folder. */
+static const char *program_find(struct arena *arena, const char *name, struct strlist environment)
+{
+    const char *search = "/usr/bin:/bin";
+
+    if (strchr(name, '/'))
+        return name;
+    for (size_t i = 0; i < environment.count; i++)
+        if (text_starts(environment.items[i], "PATH="))
+            search = environment.items[i] + strlen("PATH=");
+    struct strlist folders = strlist_split(arena, search, ":");
+    for (size_t i = 0; i < folders.count; i++) {
+        const char *path = arena_printf(arena, "%s/%s", folders.items[i], name);
+        struct stat status;
+        if (path[0] == '/' && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+            access(path, X_OK) == 0)
+            return path;
+    }
+    return NULL;
+}
+
+static struct process_result without_running(enum process_end end, const char *reason)
+{
+    return (struct process_result){.end = end, .reason = reason, .out = "", .err = ""};
+}
+
+struct process_result process_run(struct arena *arena, const struct process_spec *spec)
+{
+    struct launch launch = {
+        .argv = spec->argv,
+        .environment = environment_for(arena, spec),
+        .dir = spec->dir,
+        .input = spec->input,
+        .timeout_ms = spec->timeout_ms,
+        .output_max = spec->output_max ? spec->output_max : OUTPUT_BYTES_DEFAULT,
+        .cancel_fd = cancel_fd,
+    };
+
+    if (process_cancelled())
+        return without_running(PROCESS_CANCELLED, NULL);
+    if (!spec->argv.count)
+        return without_running(PROCESS_NOT_STARTED, "the command is empty");
+    launch.program = program_find(arena, spec->argv.items[0], launch.environment);
+    if (!launch.program)
+        return without_running(PROCESS_NOT_STARTED,
+                               arena_printf(arena, "%s is not on PATH", spec->argv.items[0]));
+
+    struct process_result result = supervisor_run(arena, &launch);
+    /* A batch system signals every process of a job, and such a death is not the program's. */
+    if (process_cancelled() && !process_succeeded(&result))
+        result.end = PROCESS_CANCELLED;
+    return result;
+}

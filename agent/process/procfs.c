@@ -1,0 +1,56 @@
+#include "agent/process/procfs.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#ifndef SYS_close_range
+#define SYS_close_range 436 /* the same on every architecture */
+#endif
+
+const char *listing_next(struct listing *listing)
+{
+    for (;;) {
+        if (listing->at == listing->size) {
+            long size =
+                syscall(SYS_getdents64, listing->fd, listing->entries, sizeof listing->entries);
+            if (size <= 0)
+                return NULL;
+            listing->at = 0;
+            listing->size = (size_t)size;
+        }
+        const char *entry = listing->entries + listing->at;
+        const char *name = entry + offsetof(struct dirent64, d_name);
+        unsigned short length;
+        memcpy(&length, entry + offsetof(struct dirent64, d_reclen), sizeof length);
+        listing->at += length;
+        if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0)
+            return name;
+    }
+}
+
+int listing_next_number(struct listing *listing)
+{
+    for (const char *name; (name = listing_next(listing));)
+        if (name[0] >= '0' && name[0] <= '9')
+            return (int)strtol(name, NULL, 10);
+    return -1;
+}
+
+void descriptors_close_but(int kept)
+{
+    if (syscall(SYS_close_range, kept + 1, ~0U, 0) == 0) {
+        if (kept > 0)
+            syscall(SYS_close_range, 0, kept - 1, 0);
+        return;
+    }
+    /* Linux before 5.9. */
+    struct listing open_ones = {.fd = open("/proc/self/fd", O_RDONLY | O_DIRECTORY)};
+    for (int fd; (fd = listing_next_number(&open_ones)) >= 0;)
+        if (fd != kept && fd != open_ones.fd)
+            close(fd);
+    close(open_ones.fd);
+}

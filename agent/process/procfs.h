@@ -1,0 +1,24 @@
+/* Reads folders and /proc without allocating, as a supervisor must (see supervisor.h). */
+#ifndef CULPRIT_PROCESS_PROCFS_H
+#define CULPRIT_PROCESS_PROCFS_H
+
+#include <sys/types.h>
+
+#include "common/base/arena.h"
+
+/* A walk through the names in an open folder. Start it as `{.fd = fd}`. */
+struct listing {
+    int fd;
+    size_t at, size;
+    _Alignas(8) char entries[2048];
+};
+
+/* The next name but `.` and `..`, or NULL at the end. */
+const char *listing_next(struct listing *listing);
+/* The next name that is a number, such as a process in /proc, or -1 at the end. */
+int listing_next_number(struct listing *listing);
+
+/* Closes every descriptor but the one given, which may be -1. */
+void descriptors_close_but(int kept);
+
+#endif

@@ -1,0 +1,22 @@
+/* Chooses how subprocesses are confined, and proves that it holds. docs/sandbox.md has the rules.
+ */
+#ifndef CULPRIT_PROCESS_SANDBOX_H
+#define CULPRIT_PROCESS_SANDBOX_H
+
+#include "common/base/command.h"
+
+/* --sandbox */
+extern const struct command_option sandbox_options[];
+
+/* Call once, before starting any thread or subprocess. Takes the strongest level that passes its
+ * proof, and fails if the user named one that does not. Also lowers the agent's priority. */
+bool sandbox_start(const struct settings *settings, struct error *error);
+
+/* Whether a subprocess is kept from the user's files. If not, run only the built-in catalogue and
+ * the user's own files. */
+bool sandbox_confines_files(void);
+
+/* Why files are not confined and how to mend that, in sentences; NULL if they are. */
+const char *sandbox_advice(void);
+
+#endif

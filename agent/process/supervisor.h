@@ -1,0 +1,25 @@
+/* The process that stands between the agent and one subprocess. Private to agent/process/.
+ *
+ * It starts the subprocess, collects its output, holds it to its limits, and adopts and kills all
+ * that it leaves behind. Being a process of its own, it does that even if the agent is killed.
+ *
+ * It shares the agent's memory, since copying the page tables would cost more than most
+ * subprocesses do. So it must not allocate or take a lock: the agent's other threads go on running,
+ * and may die holding one. Whatever needs the heap is prepared beforehand, in a `struct launch`. */
+#ifndef CULPRIT_PROCESS_SUPERVISOR_H
+#define CULPRIT_PROCESS_SUPERVISOR_H
+
+#include "agent/process/process.h"
+
+struct launch {
+    const char *program; /* a path */
+    struct strlist argv, environment;
+    const char *dir, *input;
+    int64_t timeout_ms; /* 0 for no limit */
+    size_t output_max;
+    int cancel_fd; /* becomes readable on cancellation; may be -1 */
+};
+
+struct process_result supervisor_run(struct arena *arena, const struct launch *launch);
+
+#endif
