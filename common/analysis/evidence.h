@@ -1,0 +1,72 @@
+/* What is known about one revision: the input from which findings are inferred.
+ *
+ * It has the shape of a store with interned dimensions. Each distinct host, toolchain and build is
+ * listed once, as its factors' values, and an observation is three indices, an outcome and a count.
+ * A store fills the lists itself. A program that holds whole results calls evidence_add_result().
+ * Leave out quarantined volunteers. Order does not matter, and neither do repeats in any list. */
+#ifndef CULPRIT_ANALYSIS_EVIDENCE_H
+#define CULPRIT_ANALYSIS_EVIDENCE_H
+
+#include "common/base/map.h"
+#include "common/protocol/factors.h"
+
+struct term {
+    const struct factor *factor;
+    const char *value;
+};
+
+/* The values of the factors of one source. A factor with several values has a term for each. */
+struct terms {
+    struct term *items;
+    size_t count, capacity;
+};
+
+/* One machine as it was for one run, with the GPU that was used. */
+struct evidence_host {
+    struct terms terms; /* FACTOR_OF_MACHINE; `machine` and `volunteer` say who the witness is */
+    bool trusted;
+};
+
+/* Positions in the three lists of `struct evidence`. */
+struct setting {
+    uint32_t host, toolchain, build;
+};
+
+struct observation {
+    struct setting setting;
+    enum outcome outcome; /* `build-error` and `skipped` are passed over */
+    uint32_t runs;        /* how many results this stands for; at least 1 */
+};
+
+struct evidence_diagnosis {
+    struct setting setting; /* of the diagnosed result, which is also among the observations */
+    enum outcome outcome;
+    /* Only `cause`, `component`, `workarounds` and `minimal_flags` are read. */
+    const struct diagnosis *diagnosis;
+};
+
+struct evidence {
+    const struct variant *variant; /* for its names and remedies; NULL if there is no manifest */
+    LIST(struct evidence_host) hosts;
+    LIST(struct terms) toolchains; /* FACTOR_OF_TOOLCHAIN */
+    LIST(struct terms) builds;     /* FACTOR_OF_BUILD */
+    LIST(struct observation) observations;
+    LIST(struct evidence_diagnosis) diagnoses;
+    struct map positions; /* for evidence_add_result() */
+};
+
+/* Borrows the value. A NULL factor or value adds nothing. */
+void terms_add(struct arena *arena, struct terms *terms, const struct factor *factor,
+               const char *value);
+/* Reads every factor of one source. */
+struct terms terms_read(struct arena *arena, enum factor_source source,
+                        const struct factor_input *input);
+/* The first value of the named factor, or NULL. */
+const char *terms_value(struct terms terms, const char *factor);
+
+/* Adds one result, and its diagnosis unless that is NULL. Borrows the strings and the diagnosis. */
+void evidence_add_result(struct arena *arena, struct evidence *evidence,
+                         const struct factor_input *input, bool trusted,
+                         const struct diagnosis *diagnosis);
+
+#endif

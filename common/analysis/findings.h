@@ -1,0 +1,145 @@
+/* Findings: the simplest rules that separate one revision's misbehaving results from its passing
+ * ones. docs/findings.md describes the method and the JSON.
+ *
+ *     const struct findings *found = findings_infer(arena, &evidence, &(struct findings_options){
+ *         .previous = stored, .now_s = time(NULL)});
+ *     json_t *to_store = findings_encode(found);
+ *
+ * Inference is pure and deterministic, and safe from any number of threads. Its result points
+ * into `arena` and the variant only, so the evidence can be freed. */
+#ifndef CULPRIT_ANALYSIS_FINDINGS_H
+#define CULPRIT_ANALYSIS_FINDINGS_H
+
+#include "common/analysis/evidence.h"
+
+enum {
+    FINDINGS_OF_CLASS_MAX = 24,
+    LISTED_RUNS_MAX = 50,
+    SUSPECTS_MAX = 50,
+};
+
+/* Outcomes that are explained together. `fails` is `wrong`, `crash`, `timeout` and `flaky`. */
+enum outcome_class { CLASS_FAILS, CLASS_COMPILER_CRASH, CLASS_DIFFERS, CLASS_COUNT };
+extern const char *const outcome_class_names[CLASS_COUNT];
+
+enum finding_status { FINDING_UNCONFIRMED, FINDING_CONFIRMED, FINDING_DISPUTED, FINDING_STATUSES };
+extern const char *const finding_status_names[FINDING_STATUSES];
+
+/* As filters of the API, for each value: `factor=V`, `factor.all=V` and `factor.not=V`. */
+enum condition_op { CONDITION_IN, CONDITION_ALL, CONDITION_NOT, CONDITION_OPS };
+extern const char *const condition_op_names[CONDITION_OPS];
+
+/* A rule has at most one condition for each factor and op. A condition on a version lists only
+ * versions that were run, and comes with a condition that names their one family. */
+struct condition {
+    const struct factor *factor;
+    enum condition_op op;
+    struct strlist values;
+};
+
+struct conditions {
+    struct condition *items;
+    size_t count, capacity;
+};
+
+/* A machine or volunteer is failing if any of its runs here is. */
+struct tally {
+    int64_t runs, failing_runs;
+    int64_t machines, failing_machines;
+    int64_t volunteers, failing_volunteers;
+};
+
+/* The results of one setting that go against the rules. */
+struct listed_run {
+    const char *text; /* "gcc 14.1.0 with -O3 on Zen 3" */
+    const char *machine, *compiler, *compiler_version, *flags;
+    enum outcome outcome;
+    int64_t runs;
+};
+
+struct listed_runs {
+    struct listed_run *items; /* at most LISTED_RUNS_MAX */
+    size_t count, capacity;
+    int64_t runs; /* listed or not */
+};
+
+/* `first_fixed` is the first version of the series after its last bad one that was run, or NULL. */
+struct release_series {
+    const char *name, *first_bad, *first_fixed;
+};
+
+/* The versions that were run under the rule's other conditions, oldest first. */
+struct version_history {
+    const struct factor *factor;
+    const char *family; /* NULL for a factor that has none */
+    struct strlist bad, good;
+    const char *last_good, *first_fixed; /* before and after all the bad ones, or NULL */
+    LIST(struct release_series) series;  /* those with a bad version */
+};
+
+/* Something that explains the results as well as one of the rule's conditions does. */
+struct confounder {
+    const struct factor *factor;  /* the rule's */
+    struct conditions named;      /* what the rule says */
+    const struct factor *rival;   /* what could take its place */
+    struct conditions instead;    /* what it would then say */
+    const char *text, *settle_by; /* the doubt, and the run that would settle it */
+};
+
+/* A machine that misbehaves where its twins pass. No rule rests on its results. */
+struct suspect {
+    const char *machine, *volunteer, *text;
+    int64_t runs, failing_runs, twins;
+};
+
+struct workaround {
+    struct strlist flags; /* to append; empty for a remedy that is not a flag */
+    const char *text;     /* the manifest's words, or NULL */
+    enum remedy_kind kind;
+    int64_t machines, volunteers; /* that verified it; 0 if only the manifest gives it */
+};
+
+struct finding {
+    const char *id;
+    /* RFC 3339. `updated` moves with anything here, `changed` with the conditions or status. */
+    const char *created, *updated, *changed;
+    enum outcome_class outcome_class;
+    enum finding_status status;
+    struct conditions conditions;    /* all hold; with none, it misbehaves wherever it ran */
+    const char *when;                /* "GNU as 2.31.1, AVX-512VL and -O3"; "" with no conditions */
+    const char *headline;            /* "Wrong with GNU as 2.31.1, AVX-512VL and -O3" */
+    const char *text;                /* the headline, the counts, and what is fixed or in doubt */
+    int64_t outcomes[OUTCOME_COUNT]; /* the runs inside the rule */
+    struct tally inside, outside;    /* `outside` leaves out what other findings explain */
+    int64_t supporting, contradicting; /* trusted witnesses */
+    enum cause cause;                  /* what the agents' diagnoses inside the rule say */
+    enum component component;
+    struct listed_runs exceptions; /* inside the rule, and yet not misbehaving */
+    LIST(struct version_history) versions;
+    LIST(struct confounder) confounders;
+    LIST(struct workaround) workarounds; /* the verified ones first */
+};
+
+struct findings {
+    const struct variant *variant;
+    LIST(struct finding) all;       /* worst class first; within it, confirmed ones first */
+    struct listed_runs unexplained; /* misbehaving, and in no rule */
+    LIST(struct suspect) suspects;
+    const struct frontier *frontier; /* what has been tried, for directed.h */
+};
+
+struct findings_options {
+    bool machines_confirm; /* a lab's server: each trusted machine is a witness of its own */
+    /* What findings_encode() last gave for this revision, or NULL. A finding keeps the id and
+     * dates of the earlier one that covers most nearly the same failures. */
+    const json_t *previous;
+    int64_t now_s;
+};
+
+const struct findings *findings_infer(struct arena *arena, const struct evidence *evidence,
+                                      const struct findings_options *options);
+
+/* {"format": 1, "findings": [FINDING], "unexplained": RUNS, "suspects": [SUSPECT]} */
+json_t *findings_encode(const struct findings *findings);
+
+#endif
