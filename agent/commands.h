@@ -4,4 +4,7 @@
 
 #include "common/base/command.h"
 
+extern const struct command new_command;
+extern const struct command lint_command;
+
 #endif

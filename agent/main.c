@@ -3,6 +3,8 @@
 int main(int argc, char **argv)
 {
     static const struct command *const commands[] = {
+        &new_command,
+        &lint_command,
         NULL,
     };
     static const struct program program = {

@@ -104,35 +104,48 @@ static bool has_manifest(struct arena *arena, const char *folder)
     return access(arena_printf(arena, "%s/" MANIFEST_NAME, folder), F_OK) == 0;
 }
 
-static bool add_folder(struct arena *arena, struct catalogue *catalogue, const char *folder,
-                       struct error *error)
+bool reproducer_folders(struct arena *arena, const char *folder, struct strlist *found,
+                        struct error *error)
 {
-    size_t before = catalogue->reproducers.count;
+    size_t before = found->count, length = strlen(folder);
     struct strlist names;
 
-    if (has_manifest(arena, folder))
-        return add(arena, catalogue, folder, reproducer_read(arena, folder, error), error);
+    /* A shell's completion ends a folder with a slash, which messages should not double. */
+    while (length > 1 && folder[length - 1] == '/')
+        length--;
+    folder = arena_copy(arena, folder, length);
+    if (has_manifest(arena, folder)) {
+        strlist_add(arena, found, folder);
+        return true;
+    }
     if (!directory_list(arena, folder, &names, error))
         return false;
     for (size_t i = 0; i < names.count; i++) {
         const char *inner = arena_printf(arena, "%s/%s", folder, names.items[i]);
 
-        if (has_manifest(arena, inner) &&
-            !add(arena, catalogue, inner, reproducer_read(arena, inner, error), error))
-            return false;
+        if (has_manifest(arena, inner))
+            strlist_add(arena, found, inner);
     }
-    return catalogue->reproducers.count > before ||
+    return found->count > before ||
            error_set(error, "there is no " MANIFEST_NAME " in %s or in its folders", folder);
 }
 
 bool catalogue_load(struct arena *arena, struct strlist folders, struct catalogue *catalogue,
                     struct error *error)
 {
+    struct strlist found = {0};
+
     *catalogue = (struct catalogue){0};
     if (!add_built_in(arena, catalogue, error))
         return false;
     for (size_t i = 0; i < folders.count; i++)
-        if (!add_folder(arena, catalogue, folders.items[i], error))
+        if (!reproducer_folders(arena, folders.items[i], &found, error))
             return false;
+    for (size_t i = 0; i < found.count; i++) {
+        const char *folder = found.items[i];
+
+        if (!add(arena, catalogue, folder, reproducer_read(arena, folder, error), error))
+            return false;
+    }
     return true;
 }

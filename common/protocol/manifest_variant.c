@@ -220,6 +220,25 @@ static void decode_emitted(const struct field *field, struct variant *variant)
     }
 }
 
+/* The source without what editors add and trim unasked: spaces at the ends of lines, and blank
+ * lines at the end of the file. */
+static const char *as_hashed(struct arena *arena, const struct file *source)
+{
+    char *text = ARENA_ARRAY(arena, char, source->size + 2);
+    size_t size = 0;
+
+    for (size_t i = 0; i < source->size; i++) {
+        while (source->data[i] == '\n' && size && isblank((unsigned char)text[size - 1]))
+            size--;
+        text[size++] = source->data[i];
+    }
+    while (size && strchr(" \t\n", text[size - 1]))
+        size--;
+    text[size] = '\n';
+    text[size + 1] = '\0';
+    return text;
+}
+
 /* Stored results are tied to this hash: what goes into it, and how, must never change. */
 static const char *compute_revision(struct arena *arena, const struct variant *variant)
 {
@@ -229,7 +248,7 @@ static const char *compute_revision(struct arena *arena, const struct variant *v
     hash_add_number(&hash, variant->sources.count);
     for (size_t i = 0; i < variant->sources.count; i++) {
         hash_add_text(&hash, variant->sources.items[i].path);
-        hash_add_text(&hash, variant->sources.items[i].data);
+        hash_add_text(&hash, as_hashed(arena, &variant->sources.items[i]));
     }
     hash_add_number(&hash, variant->steps.count);
     for (size_t i = 0; i < variant->steps.count; i++) {

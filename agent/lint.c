@@ -1,0 +1,124 @@
+/* `culprit-agent lint`: checks reproducers' folders for their author, without building them. */
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "agent/commands.h"
+#include "agent/lint/rules.h"
+#include "common/base/text.h"
+#include "common/protocol/catalogue.h"
+
+struct session {
+    struct arena *arena;
+    struct catalogue built_in;
+    struct map folders_by_id;
+    int counts[LINT_LEVEL_COUNT];
+};
+
+static void print_line(struct session *session, const char *line)
+{
+    puts(text_for_terminal(session->arena, line));
+}
+
+/* In the form that editors know from compilers. Variants that share a file repeat no note. */
+static void print_notes(struct session *session, const char *folder, const struct lint *lint)
+{
+    static const char *const levels[] = {[LINT_WARNING] = "warning", [LINT_ERROR] = "error"};
+    struct map printed = {0};
+
+    for (size_t i = 0; i < lint->notes.count; i++) {
+        const struct lint_note *note = &lint->notes.items[i];
+        const char *at = note->line ? arena_printf(session->arena, ":%d", note->line) : "";
+        char *line = arena_printf(session->arena, "%s/%s%s: %s: %s", folder, note->file, at,
+                                  levels[note->level], note->text);
+
+        if (map_get(&printed, line))
+            continue;
+        map_put(session->arena, &printed, line, line);
+        print_line(session, line);
+        session->counts[note->level]++;
+    }
+}
+
+static void lint_id(struct session *session, struct lint *lint, const char *folder, const char *id)
+{
+    char real[PATH_MAX];
+    const char *other = map_get(&session->folders_by_id, id);
+    /* The catalogue's own folders lie beside the harness, and are the built-in reproducers. */
+    bool in_catalogue = access(arena_printf(session->arena, "%s/../culprit.h", folder), F_OK) == 0;
+
+    if (other)
+        lint_add(lint, LINT_ERROR, "id: \"%s\" is also the id in %s", id, other);
+    else if (!in_catalogue && catalogue_find(&session->built_in, id))
+        lint_add(lint, LINT_ERROR, "id: a built-in reproducer is called \"%s\"", id);
+    if (realpath(folder, real) && !text_equal(path_name(real), id))
+        lint_add(lint, LINT_WARNING, "id: \"%s\" is not the folder's name", id);
+    map_put(session->arena, &session->folders_by_id, id, arena_strdup(session->arena, folder));
+}
+
+static void print_revisions(struct session *session, const struct reproducer *reproducer)
+{
+    for (size_t i = 0; i < reproducer->variants.count; i++) {
+        const struct variant *variant = &reproducer->variants.items[i];
+
+        print_line(session, arena_printf(session->arena, "%s: variant %s is revision %s",
+                                         reproducer->id, variant->name, variant->revision));
+    }
+}
+
+static void lint_folder(struct session *session, const char *folder)
+{
+    struct error error = {0};
+    struct lint lint = {.arena = session->arena};
+    const struct reproducer *reproducer = reproducer_read(session->arena, folder, &error);
+
+    if (!reproducer || !directory_list(session->arena, folder, &lint.folder_files, &error)) {
+        print_line(session, arena_printf(session->arena, "error: %s", error.message));
+        session->counts[LINT_ERROR]++;
+        return;
+    }
+    lint_id(session, &lint, folder, reproducer->id);
+    lint_manifest(&lint, reproducer);
+    lint_sources(&lint, reproducer);
+    print_notes(session, folder, &lint);
+    print_revisions(session, reproducer);
+}
+
+static enum exit_status lint_run(const struct settings *settings, struct error *error)
+{
+    struct session session = {.arena = settings->arena};
+    struct strlist folders = {0};
+
+    if (!settings->operands.count) {
+        error_set(error, "name a reproducer's folder, or a folder of them");
+        return EXIT_TROUBLE;
+    }
+    if (!catalogue_load(session.arena, folders, &session.built_in, error))
+        return EXIT_TROUBLE;
+    for (size_t i = 0; i < settings->operands.count; i++)
+        if (!reproducer_folders(session.arena, settings->operands.items[i], &folders, error))
+            return EXIT_TROUBLE;
+    for (size_t i = 0; i < folders.count; i++)
+        lint_folder(&session, folders.items[i]);
+
+    int errors = session.counts[LINT_ERROR], warnings = session.counts[LINT_WARNING];
+    printf("%d error%s, %d warning%s\n", errors, errors == 1 ? "" : "s", warnings,
+           warnings == 1 ? "" : "s");
+    return errors || (warnings && setting_switch(settings, "strict")) ? EXIT_TROUBLE : EXIT_DONE;
+}
+
+static const struct command_option options[] = {
+    {.name = "strict", .help = "exit with status 2 for warnings too"},
+    {0},
+};
+
+const struct command lint_command = {
+    .name = "lint",
+    .operands = "DIR...",
+    .summary = "Check a reproducer's folder, or a folder of them",
+    .examples = "culprit-agent lint my-case\n"
+                "culprit-agent lint --strict reproducers\n",
+    .options = {options},
+    .run = lint_run,
+};

@@ -1,0 +1,63 @@
+/* Finds what a valid manifest says in vain, or leaves unsaid. */
+#include "agent/lint/rules.h"
+
+void lint_add(struct lint *lint, enum lint_level level, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    const char *text = arena_vprintf(lint->arena, format, arguments);
+    va_end(arguments);
+    *LIST_PUSH(lint->arena, &lint->notes) =
+        (struct lint_note){.level = level, .file = MANIFEST_NAME, .text = text};
+}
+
+static void lint_check(struct lint *lint, const struct variant *variant, const struct check *check)
+{
+    if (!check->derivation || !*check->derivation)
+        lint_add(lint, LINT_WARNING,
+                 "variant %s: the check \"%s\" has no derivation to say where its value comes from",
+                 variant->name, check->name);
+    if ((check->type == TYPE_F32 || check->type == TYPE_F64) && !check->excused_by &&
+        !check->allowed_error && variant->axes[AXIS_FP])
+        lint_add(lint, LINT_WARNING,
+                 "variant %s: no permit excuses the check \"%s\", so a value that fast-math may "
+                 "change would count as wrong",
+                 variant->name, check->name);
+}
+
+static void find_idle_settings(struct lint *lint, const struct variant *variant)
+{
+    bool gpu = language_needs_gpu(variant->language);
+    const struct {
+        bool idle;
+        const char *setting, *needs;
+    } settings[] = {
+        {variant->threads.count && !variant->openmp, "\"threads\"", "\"openmp\": true"},
+        {variant->emitted.count && !gpu, "\"emitted\"", "CUDA sources"},
+        {variant->axes[AXIS_PTXAS] && !gpu, "the axis \"ptxas\"", "CUDA sources"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(settings); i++)
+        if (settings[i].idle)
+            lint_add(lint, LINT_WARNING, "variant %s: %s has no effect without %s", variant->name,
+                     settings[i].setting, settings[i].needs);
+}
+
+static void lint_variant(struct lint *lint, const struct variant *variant)
+{
+    for (size_t i = 0; i + 1 < variant->checks.count; i++)
+        lint_check(lint, variant, &variant->checks.items[i]);
+    find_idle_settings(lint, variant);
+    for (size_t i = 0; i < variant->flag_sets.count; i++)
+        if (!compilers_include(variant->compilers, variant->flag_sets.items[i].family))
+            lint_add(lint, LINT_WARNING,
+                     "variant %s: it has flag sets for %s, which its \"compilers\" leave out",
+                     variant->name, variant->flag_sets.items[i].family);
+}
+
+void lint_manifest(struct lint *lint, const struct reproducer *reproducer)
+{
+    for (size_t i = 0; i < reproducer->variants.count; i++)
+        lint_variant(lint, &reproducer->variants.items[i]);
+}
