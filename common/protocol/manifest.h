@@ -9,6 +9,7 @@
 
 #define MANIFEST_NAME "manifest.json"
 #define EXIT_CHECK_NAME "exit"
+#define OUTPUT_CHECK_NAME "output"
 
 enum {
     MANIFEST_FORMAT = 1,
@@ -74,6 +75,11 @@ struct variant {
     struct strlist isa;
     LIST(int) threads;
     int timeout_s;
+    struct strlist arguments;
+    const struct file *input;           /* for its standard input, or NULL */
+    const struct file *expected_output; /* if set, it has a check named OUTPUT_CHECK_NAME */
+    double tolerance;                   /* for the numbers in that output */
+    struct strlist outside_folders;     /* what a user's own program reads; never from a manifest */
     bool axes[AXIS_COUNT];
     LIST(struct flag_set) flag_sets;
     LIST(struct check) checks; /* the last is always the exit status */
@@ -117,6 +123,10 @@ const char *check_known_name(const struct check *check, uint64_t bits);
 
 /* Whether a manifest's list of compilers, where empty means all, covers the family. */
 bool compilers_include(struct strlist compilers, const char *family);
+
+/* For a variant made without a manifest, in this order. */
+void variant_add_program_step(struct arena *arena, struct variant *variant);
+void variant_add_implicit_checks(struct arena *arena, struct variant *variant);
 
 /* For reproducer_load(). */
 void variant_decode(const struct field *field, struct file_set files, struct variant *variant);

@@ -5,6 +5,7 @@
 #include "common/base/hash.h"
 #include "common/base/text.h"
 #include "common/protocol/manifest.h"
+#include "common/protocol/output.h"
 
 enum { NAME_BYTES_MAX = 100, NOTE_BYTES_MAX = 4000, NAMES_MAX = 32, FLAG_SETS_MAX = 64 };
 
@@ -83,22 +84,32 @@ static void decode_step(const struct field *field, bool is_last, struct variant 
                        step->sources.items[i]);
 }
 
-static void add_default_step(const struct field *field, struct variant *variant)
+/* The languages are ordered so that a later one's driver can link an earlier one's objects. */
+static void choose_language(struct variant *variant)
 {
-    struct build_step *step = LIST_PUSH(field->arena, &variant->steps);
-    struct field sources = field_get(field, "sources");
+    for (size_t s = 0; s < variant->steps.count; s++)
+        for (size_t i = 0; i < variant->steps.items[s].sources.count; i++) {
+            enum language language = language_of_file(variant->steps.items[s].sources.items[i]);
+
+            if (language > variant->language)
+                variant->language = language;
+        }
+}
+
+void variant_add_program_step(struct arena *arena, struct variant *variant)
+{
+    struct build_step *step = LIST_PUSH(arena, &variant->steps);
 
     *step = (struct build_step){.kind = STEP_PROGRAM, .tried_flags = true};
     for (size_t i = 0; i < variant->sources.count; i++)
         if (language_of_file(variant->sources.items[i].path) != LANGUAGE_NONE)
-            strlist_add(field->arena, &step->sources, variant->sources.items[i].path);
-    if (!step->sources.count)
-        field_fail(&sources, "must name a C, C++, Fortran or CUDA file");
+            strlist_add(arena, &step->sources, variant->sources.items[i].path);
+    choose_language(variant);
 }
 
 static void decode_build(const struct field *field, struct variant *variant)
 {
-    struct field steps = field_optional(field, "build");
+    struct field steps = field_optional(field, "build"), sources = field_get(field, "sources");
     size_t count = field_count(&steps, STEPS_MAX);
 
     for (size_t i = 0; i < count; i++) {
@@ -106,16 +117,12 @@ static void decode_build(const struct field *field, struct variant *variant)
 
         decode_step(&item, i + 1 == count, variant);
     }
-    if (!count)
-        add_default_step(field, variant);
-    /* The languages are ordered so that a later one's driver can link an earlier one's objects. */
-    for (size_t s = 0; s < variant->steps.count && fields_ok(field); s++)
-        for (size_t i = 0; i < variant->steps.items[s].sources.count; i++) {
-            enum language language = language_of_file(variant->steps.items[s].sources.items[i]);
-
-            if (language > variant->language)
-                variant->language = language;
-        }
+    if (count)
+        choose_language(variant);
+    else
+        variant_add_program_step(field->arena, variant);
+    if (!variant->steps.items[0].sources.count)
+        field_fail(&sources, "must name a C, C++, Fortran or CUDA file");
     variant->required_flags = field_flags(field_optional(field, "required_flags"));
     variant->libraries =
         field_strings(field_optional(field, "libraries"), NAMES_MAX, field_plain_name);
@@ -184,22 +191,65 @@ static struct check decode_check(const struct field *field)
     return check;
 }
 
+static const struct file *field_source(struct field field, const struct variant *variant)
+{
+    const char *name = field_plain_name(field);
+    const struct file *file = name ? file_set_find(variant->sources, name) : NULL;
+
+    if (name && !file)
+        field_fail(&field, "\"%s\" is not one of the variant's sources", name);
+    return file;
+}
+
+static const char *field_argument(struct field field)
+{
+    return field_text(field, NOTE_BYTES_MAX);
+}
+
+static void decode_run(const struct field *field, struct variant *variant)
+{
+    struct field tolerance = field_optional(field, "tolerance");
+
+    variant->arguments =
+        field_strings(field_optional(field, "arguments"), NAMES_MAX, field_argument);
+    variant->input = field_source(field_optional(field, "input"), variant);
+    variant->expected_output = field_source(field_optional(field, "expected_output"), variant);
+    variant->tolerance = json_number_value(tolerance.json);
+    if (tolerance.json && (!json_is_number(tolerance.json) || variant->tolerance < 0 ||
+                           variant->tolerance >= 1 || !variant->expected_output))
+        field_fail(&tolerance, "must be a number from 0 to below 1, beside \"expected_output\"");
+}
+
+void variant_add_implicit_checks(struct arena *arena, struct variant *variant)
+{
+    if (variant->expected_output)
+        *LIST_PUSH(arena, &variant->checks) =
+            (struct check){.name = OUTPUT_CHECK_NAME,
+                           .type = TYPE_U64,
+                           .want = output_digest(variant->expected_output->data)};
+    *LIST_PUSH(arena, &variant->checks) = (struct check){.name = EXIT_CHECK_NAME, .type = TYPE_I32};
+}
+
 static void decode_checks(const struct field *field, struct variant *variant)
 {
     struct field checks = field_optional(field, "checks");
+    size_t count = field_count(&checks, CHECKS_MAX);
 
-    for (size_t i = 0, count = field_count(&checks, CHECKS_MAX); i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         struct field item = field_item(&checks, i);
         struct check check = decode_check(&item);
 
-        if (text_equal(check.name, EXIT_CHECK_NAME) || variant_check(variant, check.name))
+        if (text_equal(check.name, EXIT_CHECK_NAME) || variant_check(variant, check.name) ||
+            (variant->expected_output && text_equal(check.name, OUTPUT_CHECK_NAME)))
             field_fail(&item, "the name \"%s\" is taken", check.name ? check.name : "");
         *LIST_PUSH(field->arena, &variant->checks) = check;
     }
-    *LIST_PUSH(field->arena, &variant->checks) =
-        (struct check){.name = EXIT_CHECK_NAME,
-                       .type = TYPE_I32,
-                       .excused_by = field_permits(field_optional(field, "exit_excused_by"))};
+    variant_add_implicit_checks(field->arena, variant);
+    if (variant->expected_output)
+        variant->checks.items[count].excused_by =
+            field_permits(field_optional(field, "output_excused_by"));
+    variant->checks.items[variant->checks.count - 1].excused_by =
+        field_permits(field_optional(field, "exit_excused_by"));
 }
 
 static void decode_emitted(const struct field *field, struct variant *variant)
@@ -262,6 +312,9 @@ static const char *compute_revision(struct arena *arena, const struct variant *v
     hash_add_list(&hash, variant->required_flags);
     hash_add_list(&hash, variant->libraries);
     hash_add_number(&hash, variant->openmp);
+    hash_add_list(&hash, variant->arguments);
+    hash_add_text(&hash, variant->input ? variant->input->path : NULL);
+    hash_add_text(&hash, arena_printf(arena, "%.17g", variant->tolerance));
     for (size_t i = 0; i < variant->checks.count; i++) {
         const struct check *check = &variant->checks.items[i];
 
@@ -275,13 +328,16 @@ static const char *compute_revision(struct arena *arena, const struct variant *v
 
 void variant_decode(const struct field *field, struct file_set files, struct variant *variant)
 {
-    field_allow_only(field, STRLIST("name", "sources", "build", "required_flags", "openmp",
-                                    "libraries", "compilers", "arch", "isa", "threads", "timeout_s",
-                                    "axes", "flag_sets", "checks", "exit_excused_by", "emitted"));
+    field_allow_only(field,
+                     STRLIST("name", "sources", "build", "required_flags", "openmp", "libraries",
+                             "compilers", "arch", "isa", "threads", "timeout_s", "axes",
+                             "flag_sets", "checks", "exit_excused_by", "emitted", "arguments",
+                             "input", "expected_output", "tolerance", "output_excused_by"));
     variant->name = field_slug(field_get(field, "name"));
     decode_sources(field, files, variant);
     decode_build(field, variant);
     decode_matrix(field, variant);
+    decode_run(field, variant);
     decode_checks(field, variant);
     decode_emitted(field, variant);
     if (fields_ok(field))

@@ -66,7 +66,7 @@ static void decode_checks(const struct field *field, struct result *result)
 {
     struct field checks = field_optional(field, "checks");
 
-    for (size_t i = 0, count = field_count(&checks, CHECKS_MAX + 1); i < count; i++) {
+    for (size_t i = 0, count = field_count(&checks, CHECKS_MAX + 2); i < count; i++) {
         struct field item = field_item(&checks, i), got = field_optional(&item, "got");
         struct check_value value = {.name = field_slug(field_get(&item, "name"))};
 
