@@ -4,6 +4,7 @@
 #include "agent/lint/literals.h"
 #include "agent/lint/rules.h"
 #include "common/base/text.h"
+#include "common/protocol/catalogue.h"
 
 #define CHECK_CALL "culprit_check"
 
@@ -30,8 +31,7 @@ static bool is_fortran(const struct variant *variant, const char *path)
     return language == LANGUAGE_FORTRAN || language == LANGUAGE_CUDA_FORTRAN;
 }
 
-/* Whether the literal is the name, or a stem such as "lane-%d" or "lane-" that could grow into it.
- */
+/* Whether the literal is the name, or a stem that could grow into it, such as "lane-%d". */
 static bool could_spell(const char *literal, const char *name)
 {
     size_t stem = strcspn(literal, "%");
@@ -144,12 +144,6 @@ static void lint_variant(struct lint *lint, const struct variant *variant)
                      variant->name, sources.items[i].path);
     find_unreported_checks(&subject);
     check_runtimes(lint, variant);
-}
-
-static bool looks_like_source(const char *name)
-{
-    return language_of_file(name) != LANGUAGE_NONE || text_ends(name, ".h") ||
-           text_ends(name, ".hpp") || text_ends(name, ".cuh") || text_ends(name, ".inc");
 }
 
 void lint_sources(struct lint *lint, const struct reproducer *reproducer)

@@ -71,6 +71,12 @@ static bool add_built_in(struct arena *arena, struct catalogue *catalogue, struc
     return true;
 }
 
+bool looks_like_source(const char *name)
+{
+    return language_of_file(name) != LANGUAGE_NONE || text_ends(name, ".h") ||
+           text_ends(name, ".hpp") || text_ends(name, ".cuh") || text_ends(name, ".inc");
+}
+
 struct reproducer *reproducer_read(struct arena *arena, const char *folder, struct error *error)
 {
     LIST(struct file) files = {0};
@@ -84,7 +90,7 @@ struct reproducer *reproducer_read(struct arena *arena, const char *folder, stru
     }
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.items[i], *path = arena_printf(arena, "%s/%s", folder, name);
-        bool is_source = language_of_file(name) != LANGUAGE_NONE || text_equal(name, MANIFEST_NAME);
+        bool is_source = looks_like_source(name) || text_equal(name, MANIFEST_NAME);
         struct stat status;
 
         /* An author's folder also holds what they built by hand, which may be large. */

@@ -24,6 +24,9 @@ const struct reproducer *catalogue_find(const struct catalogue *catalogue, const
 bool reproducer_folders(struct arena *arena, const char *folder, struct strlist *found,
                         struct error *error);
 
+/* Whether a file's ending makes it a source or a header. */
+bool looks_like_source(const char *name);
+
 /* Loads the reproducer in one folder. */
 struct reproducer *reproducer_read(struct arena *arena, const char *folder, struct error *error);
 

@@ -45,12 +45,14 @@ static void decode_remedy(const struct field *field, struct remedy *remedy)
 
 static void decode_story(const struct field *root, struct reproducer *reproducer)
 {
-    struct field citations = field_optional(root, "citations");
+    struct field story = field_get(root, "story"), citations = field_optional(root, "citations");
     struct field remedies = field_optional(root, "remedies");
     struct field component = field_optional(root, "component");
 
     reproducer->title = field_line(field_get(root, "title"), TITLE_BYTES_MAX);
-    reproducer->story = field_strings(field_get(root, "story"), LIST_ITEMS_MAX, field_prose);
+    reproducer->story = field_strings(story, LIST_ITEMS_MAX, field_prose);
+    if (!reproducer->story.count)
+        field_fail(&story, "must have at least one paragraph");
     reproducer->measured = field_prose(field_optional(root, "measured"));
     reproducer->inferred = field_prose(field_optional(root, "inferred"));
     reproducer->cause = field_choice(field_get(root, "cause"), cause_names, CAUSE_COUNT, 0);

@@ -129,21 +129,52 @@ static void decode_build(const struct field *field, struct variant *variant)
     variant->openmp = field_bool(field_optional(field, "openmp"), false);
 }
 
+/* Reads an object's key as `read` would read the same text as a value. */
+static const char *read_key(const struct field *object, const char *key,
+                            const char *(*read)(struct field))
+{
+    struct field as_value = *object;
+
+    as_value.json = json_string(key);
+    const char *text = read(as_value);
+    json_decref(as_value.json);
+    if (!text)
+        field_fail(object, "a name must not be empty");
+    return text;
+}
+
+static const char *field_label(struct field field)
+{
+    return field_line(field, NAME_BYTES_MAX);
+}
+
 static void decode_flag_sets(const struct field *families, struct variant *variant)
 {
-    const char *family;
+    const char *key;
     json_t *unused;
 
     if (families->json && !json_is_object(families->json))
         field_fail(families, "must be an object, such as {\"gcc\": [[\"-O2\"]]}");
-    json_object_foreach (families->json, family, unused) {
-        struct field sets = field_get(families, family);
+    json_object_foreach (families->json, key, unused) {
+        struct field sets = field_get(families, key);
+        const char *family = read_key(families, key, field_slug);
 
-        if (!text_is_slug(family))
-            field_fail(&sets, "must be a compiler family's name, in lower case");
         for (size_t i = 0, count = field_count(&sets, FLAG_SETS_MAX); i < count; i++)
-            *LIST_PUSH(families->arena, &variant->flag_sets) = (struct flag_set){
-                arena_strdup(families->arena, family), field_flags(field_item(&sets, i))};
+            *LIST_PUSH(families->arena, &variant->flag_sets) =
+                (struct flag_set){family, field_flags(field_item(&sets, i))};
+    }
+}
+
+static void decode_threads(const struct field *list, struct variant *variant)
+{
+    for (size_t i = 0, count = field_count(list, NAMES_MAX); i < count; i++) {
+        struct field item = field_item(list, i);
+        int threads = (int)field_number(item, 1, THREADS_MAX, 1);
+
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (variant->threads.items[earlier] == threads)
+                field_fail(&item, "%d is listed twice", threads);
+        *LIST_PUSH(list->arena, &variant->threads) = threads;
     }
 }
 
@@ -161,9 +192,7 @@ static void decode_matrix(const struct field *field, struct variant *variant)
         (int)field_number(field_optional(field, "timeout_s"), 1, TIMEOUT_S_MAX, TIMEOUT_S_DEFAULT);
     for (size_t i = 0, count = field_count(&axes, AXIS_COUNT); i < count; i++)
         variant->axes[field_choice(field_item(&axes, i), axis_names, AXIS_COUNT, 0)] = true;
-    for (size_t i = 0, count = field_count(&threads, NAMES_MAX); i < count; i++)
-        *LIST_PUSH(field->arena, &variant->threads) =
-            (int)field_number(field_item(&threads, i), 1, THREADS_MAX, 1);
+    decode_threads(&threads, variant);
     decode_flag_sets(&flag_sets, variant);
 }
 
@@ -187,7 +216,7 @@ static struct check decode_check(const struct field *field)
         field_fail(&known, "must be an object of at most %d names and their bits", NAMES_MAX);
     json_object_foreach (known.json, name, unused)
         *LIST_PUSH(field->arena, &check.known) = (struct known_value){
-            text_for_terminal(field->arena, name), field_bits(field_get(&known, name), check.type)};
+            read_key(&known, name, field_label), field_bits(field_get(&known, name), check.type)};
     return check;
 }
 
