@@ -25,7 +25,7 @@ struct settings {
     struct map values;
 };
 
-enum { COMMAND_OPTION_TABLES_MAX = 6 };
+enum { COMMAND_OPTION_TABLES_MAX = 8 };
 
 struct command {
     const char *name;

@@ -1,5 +1,28 @@
 #include "common/protocol/diagnosis.h"
 
+struct diagnosis diagnosis_clone(struct arena *arena, const struct diagnosis *diagnosis)
+{
+    struct diagnosis copy = {.result = diagnosis->result,
+                             .cause = diagnosis->cause,
+                             .component = diagnosis->component,
+                             .builds = diagnosis->builds,
+                             .summary = arena_strdup(arena, diagnosis->summary),
+                             .minimal_flags = strlist_clone(arena, diagnosis->minimal_flags),
+                             .assembly_diff = arena_strdup(arena, diagnosis->assembly_diff)};
+
+    for (size_t i = 0; i < diagnosis->workarounds.count; i++)
+        *LIST_PUSH(arena, &copy.workarounds) =
+            strlist_clone(arena, diagnosis->workarounds.items[i]);
+    for (size_t i = 0; i < diagnosis->experiments.count; i++) {
+        const struct experiment *experiment = &diagnosis->experiments.items[i];
+
+        *LIST_PUSH(arena, &copy.experiments) = (struct experiment){
+            arena_strdup(arena, experiment->change), arena_strdup(arena, experiment->text),
+            strlist_clone(arena, experiment->flags), experiment->outcome};
+    }
+    return copy;
+}
+
 json_t *diagnosis_encode(const struct diagnosis *diagnosis)
 {
     json_t *workarounds = json_array(), *experiments = json_array();

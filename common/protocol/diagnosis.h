@@ -33,6 +33,9 @@ struct diagnosis {
     const char *assembly_diff; /* unified, from the nearest passing build to the failing one */
 };
 
+/* A copy that points only into the arena. */
+struct diagnosis diagnosis_clone(struct arena *arena, const struct diagnosis *diagnosis);
+
 json_t *diagnosis_encode(const struct diagnosis *diagnosis);
 void diagnosis_decode(const struct field *field, struct diagnosis *diagnosis);
 

@@ -21,6 +21,40 @@ json_t *report_encode(const struct report *report)
                      "diagnoses", diagnoses);
 }
 
+static int add_to_buffer(const char *bytes, size_t size, void *buffer)
+{
+    buffer_add(buffer, bytes, size);
+    return 0;
+}
+
+static void print_line(struct buffer *out, const char *before, json_t *json)
+{
+    buffer_add_text(out, before);
+    json_dump_callback(json, add_to_buffer, out, 0);
+    json_decref(json);
+}
+
+void report_print(const struct report *report, json_t *extra, struct buffer *out)
+{
+    struct report head = {report->id, report->agent, report->machine, report->toolchains};
+    json_t *json = report_encode(&head);
+    struct arena arena = {0};
+
+    json_object_del(json, "results");
+    json_object_del(json, "diagnoses");
+    json_object_update_new(json, extra);
+    print_line(out, "", json);
+    out->size--; /* reopens the object */
+    buffer_add_text(out, ",\n\"results\": [");
+    for (size_t i = 0; i < report->results.count; i++)
+        print_line(out, i ? ",\n" : "\n", result_encode(&arena, &report->results.items[i]));
+    buffer_add_text(out, "],\n\"diagnoses\": [");
+    for (size_t i = 0; i < report->diagnoses.count; i++)
+        print_line(out, i ? ",\n" : "\n", diagnosis_encode(&report->diagnoses.items[i]));
+    buffer_add_text(out, "]}\n");
+    arena_free(&arena);
+}
+
 static int compare_seqs(const void *a, const void *b)
 {
     int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;

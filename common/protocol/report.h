@@ -6,6 +6,7 @@
 #ifndef CULPRIT_PROTOCOL_REPORT_H
 #define CULPRIT_PROTOCOL_REPORT_H
 
+#include "common/base/buffer.h"
 #include "common/protocol/diagnosis.h"
 #include "common/protocol/environment.h"
 #include "common/protocol/result.h"
@@ -28,6 +29,10 @@ struct report {
 };
 
 json_t *report_encode(const struct report *report);
+
+/* The same document as text, with a line for each result. It never holds the whole as JSON values,
+ * which take ten times the memory. It takes over `extra`, an object of further members, or NULL. */
+void report_print(const struct report *report, json_t *extra, struct buffer *out);
 
 /* Takes at most `results_max` results, and as many diagnoses. Nothing in `report` points into
  * the JSON. */

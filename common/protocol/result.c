@@ -130,6 +130,34 @@ void result_decode(const struct field *field, size_t toolchain_count, size_t gpu
     decode_emitted(field, result);
 }
 
+struct result result_clone(struct arena *arena, const struct result *result)
+{
+    struct result copy = *result;
+    const char **texts[] = {&copy.reproducer, &copy.variant, &copy.revision, &copy.march,
+                            &copy.reason,     &copy.log,     &copy.sandbox};
+
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        *texts[i] = arena_strdup(arena, *texts[i]);
+    copy.flags = strlist_clone(arena, result->flags);
+    copy.isa = strlist_clone(arena, result->isa);
+    copy.checks.capacity = copy.checks.count;
+    copy.checks.items = ARENA_ARRAY(arena, struct check_value, copy.checks.count);
+    for (size_t i = 0; i < copy.checks.count; i++) {
+        copy.checks.items[i] = result->checks.items[i];
+        copy.checks.items[i].name = arena_strdup(arena, result->checks.items[i].name);
+    }
+    copy.emitted.capacity = copy.emitted.count;
+    copy.emitted.items = ARENA_ARRAY(arena, struct emitted_count, copy.emitted.count);
+    for (size_t i = 0; i < copy.emitted.count; i++) {
+        const struct emitted_count *item = &result->emitted.items[i];
+
+        copy.emitted.items[i] = (struct emitted_count){
+            arena_strdup(arena, item->name), arena_strdup(arena, item->target),
+            arena_strdup(arena, item->level), item->count};
+    }
+    return copy;
+}
+
 const struct check_value *result_check(const struct result *result, const char *name)
 {
     for (size_t i = 0; i < result->checks.count; i++)

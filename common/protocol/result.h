@@ -49,6 +49,9 @@ json_t *result_encode(struct arena *arena, const struct result *result);
 void result_decode(const struct field *field, size_t toolchain_count, size_t gpu_count,
                    struct result *result);
 
+/* A copy that points only into the arena. */
+struct result result_clone(struct arena *arena, const struct result *result);
+
 /* Returns NULL if the result has no check of that name. */
 const struct check_value *result_check(const struct result *result, const char *name);
 

@@ -1,0 +1,41 @@
+/* Builds a variant into a program: compiling, assembling and linking, each a stage of its own. */
+#ifndef CULPRIT_RUNNER_BUILD_H
+#define CULPRIT_RUNNER_BUILD_H
+
+#include "agent/runner/stage.h"
+
+#define PROGRAM_NAME "program"
+
+struct recipe {
+    const struct variant *variant;
+    const struct toolchain *toolchain;
+    struct strlist flags; /* those tried */
+    /* If set, this toolchain assembles what the first one compiled. */
+    const struct toolchain *assembler;
+    const char *gpu_target; /* such as "sm_90", for a GPU language */
+};
+
+struct built {
+    struct setback setback;
+    struct artifact_list files; /* its shared libraries, then PROGRAM_NAME */
+    const char *link_warnings;
+};
+
+/* Whether the toolchain has the compilers that the variant is for and needs. */
+bool toolchain_can_build(const struct toolchain *toolchain, const struct variant *variant);
+
+/* All the flags of one step, or, with no step, those that every tried step starts with. */
+struct strlist recipe_flags(struct arena *arena, const struct recipe *recipe,
+                            const struct build_step *step);
+
+struct built build_program(struct lab *lab, struct arena *arena, const struct recipe *recipe);
+
+/* Compiles each source with a flag that stops early, such as "-S", to a file with that ending. */
+const struct stage_result *build_listing(struct lab *lab, struct arena *arena,
+                                         const struct recipe *recipe, const char *flag,
+                                         const char *ending);
+
+/* The artifacts' text, one after another; NULL if one cannot be read. */
+const char *artifacts_text(const struct lab *lab, struct arena *arena, struct artifact_list list);
+
+#endif

@@ -1,0 +1,86 @@
+#include "agent/runner/control.h"
+
+#include "agent/runner/execute.h"
+#include "common/protocol/catalogue.h"
+
+static const struct {
+    const char *source, *name, *cure;
+} controls[LANGUAGE_COUNT] = {
+    [LANGUAGE_C] = {"control.c", "C", "check that the C library's development files are installed"},
+    [LANGUAGE_CXX] = {"control.cpp", "C++",
+                      "check that this compiler's C++ library and its headers are installed"},
+    [LANGUAGE_FORTRAN] = {"control.f90", "Fortran",
+                          "check that this compiler's Fortran runtime is installed"},
+    [LANGUAGE_CUDA] = {"control.cu", "CUDA",
+                       "check that the card is free, and that driver and toolkit support it"},
+    [LANGUAGE_CUDA_FORTRAN] =
+        {"control.cuf", "CUDA Fortran",
+         "check that the card is free, and that driver and compiler support it"},
+};
+
+/* The control reports how many threads ran it. */
+static struct variant control_variant(struct arena *arena, const struct variant *like, int threads)
+{
+    const char *source = controls[like->language].source;
+    struct variant variant = {.revision = arena_printf(arena, "%s %d", source, like->openmp),
+                              .sources = {file_set_find(embedded_reproducers, source), 1},
+                              .openmp = like->openmp,
+                              .timeout_s = TIMEOUT_S_MAX};
+
+    variant_add_program_step(arena, &variant);
+    *LIST_PUSH(arena, &variant.checks) = (struct check){
+        .name = "threads", .type = TYPE_I32, .want = like->openmp ? (uint64_t)threads : 1};
+    variant_add_implicit_checks(arena, &variant);
+    return variant;
+}
+
+static struct setback attempt(struct lab *lab, struct arena *arena, const struct recipe *like,
+                              int threads, int gpu)
+{
+    struct variant variant = control_variant(arena, like->variant, threads);
+    struct recipe recipe = {&variant, like->toolchain, .gpu_target = like->gpu_target};
+    struct built program = build_program(lab, arena, &recipe);
+    struct result result = {0};
+
+    if (program.setback.outcome)
+        return program.setback;
+    runs_conclude(execute(lab, arena,
+                          &(struct launch){&variant, like->toolchain, program.files, threads, gpu}),
+                  &variant, &result);
+    return (struct setback){result.outcome, result.reason ? result.reason : "its answer was wrong",
+                            result.log};
+}
+
+static const void *keep_setback(struct arena *arena, const void *value)
+{
+    struct setback *kept = ARENA_NEW(arena, struct setback);
+
+    *kept = setback_clone(arena, *(const struct setback *)value);
+    return kept;
+}
+
+struct setback control_run(struct lab *lab, struct arena *arena, const struct recipe *recipe,
+                           int threads, int gpu)
+{
+    const struct variant *variant = recipe->variant;
+    const char *key = arena_printf(arena, "control %p %d %d %d %d", (const void *)recipe->toolchain,
+                                   (int)variant->language, variant->openmp, threads, gpu);
+    const struct setback *known = once_claim(&lab->done, key);
+
+    if (known)
+        return *known;
+    struct setback failure = attempt(lab, arena, recipe, threads, gpu), skip = {OUTCOME_PASS};
+    if (failure.outcome) {
+        const char *openmp_cure = recipe->toolchain->family->openmp_cure;
+        bool blames_openmp = variant->openmp && openmp_cure;
+
+        /* The cure goes first, since a long reason is cut. */
+        skip = setback_skip(
+            arena, arena_printf(arena, "a known-good %s%s program fails; %s (%s)",
+                                controls[variant->language].name, variant->openmp ? " OpenMP" : "",
+                                blames_openmp ? openmp_cure : controls[variant->language].cure,
+                                failure.reason));
+        skip.log = failure.log;
+    }
+    return *(const struct setback *)once_finish(&lab->done, key, &skip, keep_setback);
+}

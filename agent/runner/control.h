@@ -1,0 +1,13 @@
+/* A known-good program that each toolchain, language and runtime must get right first, so that a
+ * broken installation is never taken for a bug. */
+#ifndef CULPRIT_RUNNER_CONTROL_H
+#define CULPRIT_RUNNER_CONTROL_H
+
+#include "agent/runner/build.h"
+
+/* Runs the control for what the recipe needs, once for a lab. A setback is always a skip, and says
+ * what would cure it. */
+struct setback control_run(struct lab *lab, struct arena *arena, const struct recipe *recipe,
+                           int threads, int gpu);
+
+#endif

@@ -1,0 +1,142 @@
+#include "agent/runner/emitted.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "agent/process/scratch.h"
+#include "common/base/buffer.h"
+#include "common/base/text.h"
+
+enum { DISASSEMBLY_TIMEOUT_MS = 60 * 1000, DISASSEMBLY_BYTES_MAX = 16 * 1024 * 1024 };
+
+/* The dotted parts of the opcode on a line, which may follow an address and a predicate. */
+static struct strlist opcode_of(struct arena *arena, const char *line)
+{
+    struct strlist words = strlist_split(arena, line, " \t;{");
+
+    for (size_t i = 0; i < words.count; i++)
+        if (!text_starts(words.items[i], "/*") && words.items[i][0] != '@')
+            return words.items[i][0] == '.' ? (struct strlist){0}
+                                            : strlist_split(arena, words.items[i], ".");
+    return (struct strlist){0};
+}
+
+int listing_count_opcode(struct arena *arena, const char *listing, const char *opcode)
+{
+    struct strlist lines = strlist_split(arena, listing, "\n");
+    struct strlist wanted = strlist_split(arena, opcode, ".");
+    int count = 0;
+
+    for (size_t i = 0; i < lines.count; i++) {
+        struct strlist parts = opcode_of(arena, lines.items[i]);
+        bool matches = parts.count && text_equal(parts.items[0], wanted.items[0]);
+
+        for (size_t w = 1; matches && w < wanted.count; w++)
+            matches = strlist_has(parts, wanted.items[w]);
+        count += matches;
+    }
+    return count;
+}
+
+/* The toolkit's own disassembler, or NULL. Another toolkit's may not know its targets. */
+static const char *find_disassembler(struct arena *arena, const struct toolchain *toolchain)
+{
+    const char *path = arena_printf(arena, "%s/nvdisasm",
+                                    path_parent(arena, toolchain->drivers[LANGUAGE_CUDA].items[0]));
+
+    return access(path, X_OK) == 0 ? path : NULL;
+}
+
+static const char *disassemble(struct lab *lab, struct arena *arena, const struct recipe *recipe)
+{
+    const char *tool = find_disassembler(arena, recipe->toolchain);
+    struct buffer listing = {0};
+    struct error ignored;
+
+    if (!tool)
+        return NULL;
+    const struct stage_result *cubins = build_listing(lab, arena, recipe, "-cubin", ".cubin");
+    const char *folder = cubins->setback.outcome ? NULL : scratch_make(arena, &ignored);
+    bool ok = folder != NULL;
+    for (size_t i = 0; ok && i < cubins->outputs.all.count; i++) {
+        struct process_result ended = process_run(
+            arena,
+            &(struct process_spec){
+                .argv = STRLIST(tool, "--print-code",
+                                artifact_path(lab, arena, cubins->outputs.all.items[i])),
+                .environment = recipe->toolchain->environment,
+                .dir = folder,
+                .sandbox = SANDBOX_COMPILE,
+                .readable = stage_readable(lab, arena, recipe->toolchain, (struct strlist){0}),
+                .timeout_ms = DISASSEMBLY_TIMEOUT_MS,
+                .output_max = DISASSEMBLY_BYTES_MAX});
+
+        ok = process_succeeded(&ended) && !ended.truncated;
+        buffer_add_text(&listing, ended.out);
+    }
+    if (folder)
+        scratch_remove(folder);
+    const char *text = buffer_finish(&listing, arena);
+    return ok ? text : NULL;
+}
+
+static void add_count(struct arena *arena, struct result *result, struct emitted_count count,
+                      const char *listing, const char *opcode)
+{
+    if (!listing || !opcode || result->emitted.count == RESULT_EMITTED_MAX)
+        return;
+    count.count = listing_count_opcode(arena, listing, opcode);
+    *LIST_PUSH(arena, &result->emitted) = count;
+}
+
+static struct setback count_for_target(struct lab *lab, struct arena *arena,
+                                       const struct recipe *recipe, struct result *result)
+{
+    const struct stage_result *compiled = build_listing(lab, arena, recipe, "-ptx", ".ptx");
+    const struct variant *variant = recipe->variant;
+
+    if (compiled->setback.outcome || !variant->emitted.count)
+        return compiled->setback;
+    const char *ptx = artifacts_text(lab, arena, compiled->outputs);
+    const char *sass = disassemble(lab, arena, recipe);
+    for (size_t i = 0; i < variant->emitted.count; i++) {
+        const struct emitted_query *query = &variant->emitted.items[i];
+
+        add_count(arena, result, (struct emitted_count){query->name, recipe->gpu_target, "sass"},
+                  sass, query->sass);
+        add_count(arena, result, (struct emitted_count){query->name, recipe->gpu_target, "ptx"},
+                  ptx, query->ptx);
+    }
+    return compiled->setback;
+}
+
+/* Each target costs a third of a second for each flag list, so by default only the oldest and the
+ * newest are asked. */
+static bool is_wanted(const struct lab *lab, const struct variant *variant, struct strlist targets,
+                      size_t index)
+{
+    if (lab->gpu_targets.count)
+        return strlist_has(lab->gpu_targets, "all") ||
+               strlist_has(lab->gpu_targets, targets.items[index]);
+    return index == 0 || (index + 1 == targets.count && variant->emitted.count);
+}
+
+struct setback emitted_count(struct lab *lab, struct arena *arena, const struct recipe *recipe,
+                             struct result *result)
+{
+    struct setback setback = {OUTCOME_PASS};
+    struct recipe targeted = *recipe;
+
+    if (recipe->variant->language != LANGUAGE_CUDA)
+        return setback;
+    if (recipe->gpu_target)
+        return recipe->variant->emitted.count ? count_for_target(lab, arena, recipe, result)
+                                              : setback;
+    struct strlist targets = toolchain_gpu_targets(recipe->toolchain);
+    for (size_t i = 0; i < targets.count && !setback.outcome; i++) {
+        targeted.gpu_target = targets.items[i];
+        if (is_wanted(lab, recipe->variant, targets, i))
+            setback = count_for_target(lab, arena, &targeted, result);
+    }
+    return setback;
+}

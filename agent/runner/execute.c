@@ -1,0 +1,250 @@
+#include "agent/runner/execute.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "agent/process/scratch.h"
+#include "agent/runner/check_lines.h"
+#include "common/base/hash.h"
+#include "common/base/text.h"
+#include "common/protocol/output.h"
+
+#define CHECKS_FILE "culprit.checks"
+
+enum { RUNS_OF_A_FAILURE = 3, CHECKS_BYTES_MAX = 1024 * 1024, OUTPUT_IN_LOG_BYTES_MAX = 1000 };
+
+static struct strlist environment_of(const struct lab *lab, struct arena *arena,
+                                     const struct launch *launch, const char *folder)
+{
+    /* Waiting threads sleep, so that 16 of them on two busy cores starve nobody. The leak checker
+     * needs ptrace, which the sandbox denies. */
+    struct strlist environment = strlist_concat(
+        arena, launch->toolchain->environment,
+        STRLIST(arena_printf(arena, "CULPRIT_CHECKS=%s/" CHECKS_FILE, folder),
+                "OMP_WAIT_POLICY=passive", "OMP_DYNAMIC=false", "ASAN_OPTIONS=detect_leaks=0"));
+
+    if (launch->threads)
+        strlist_add(arena, &environment,
+                    arena_printf(arena, "OMP_NUM_THREADS=%d", launch->threads));
+    if (launch->gpu != NO_GPU)
+        strlist_add(arena, &environment,
+                    arena_printf(arena, "CUDA_VISIBLE_DEVICES=%s",
+                                 lab->fingerprint.gpu_selectors.items[launch->gpu]));
+    return environment;
+}
+
+static struct process_result start(struct lab *lab, struct arena *arena,
+                                   const struct launch *launch, const char *folder)
+{
+    const struct variant *variant = launch->variant;
+    bool on_gpu = launch->gpu != NO_GPU;
+    struct process_spec spec = {
+        .argv = strlist_concat(arena, STRLIST("./" PROGRAM_NAME), variant->arguments),
+        .environment = environment_of(lab, arena, launch, folder),
+        .dir = folder,
+        .input = variant->input ? arena_printf(arena, "%s/%s", folder, variant->input->path) : NULL,
+        .sandbox = on_gpu ? SANDBOX_GPU : SANDBOX_RUN,
+        .readable = stage_readable(lab, arena, launch->toolchain, variant->outside_folders),
+        .timeout_ms = (int64_t)variant->timeout_s * 1000,
+        .output_max =
+            launch->keep_output || variant->expected_output ? PROGRAM_OUTPUT_BYTES_MAX : 0,
+    };
+
+    /* A card in exclusive mode takes one program at a time. */
+    if (on_gpu)
+        pthread_mutex_lock(&lab->gpu_locks[launch->gpu]);
+    struct process_result ended = process_run(arena, &spec);
+    if (on_gpu)
+        pthread_mutex_unlock(&lab->gpu_locks[launch->gpu]);
+    return ended;
+}
+
+/* Returns NULL if the program flooded or replaced the file. */
+static const char *read_check_lines(struct arena *arena, const char *folder)
+{
+    const char *path = arena_printf(arena, "%s/" CHECKS_FILE, folder);
+    struct error ignored;
+    struct stat status;
+    struct file file;
+
+    if (lstat(path, &status) != 0)
+        return errno == ENOENT ? "" : NULL;
+    if (!S_ISREG(status.st_mode) || !file_read(arena, path, CHECKS_BYTES_MAX, &file, &ignored))
+        return NULL;
+    return file.data;
+}
+
+/* All that it printed as one string, in which a NUL counts as a character like any other. */
+static const char *printed_text(struct arena *arena, const struct process_result *ended)
+{
+    char *text = arena_copy(arena, ended->out, ended->out_size);
+
+    for (size_t i = 0; i < ended->out_size; i++)
+        if (!text[i])
+            text[i] = '\1';
+    return text;
+}
+
+static void set_implicit_checks(const struct variant *variant, const struct process_result *ended,
+                                const char *printed, struct result *values)
+{
+    struct check_value *status = &values->checks.items[values->checks.count - 1];
+
+    status->reported = true;
+    status->got = (uint64_t)(ended->end == PROCESS_SIGNALED ? 128 + ended->code : ended->code);
+    if (variant->expected_output) {
+        struct check_value *output = status - 1;
+
+        output->reported = true;
+        output->got = output_matches(printed, variant->expected_output->data, variant->tolerance)
+                          ? output->want
+                          : output_digest(printed);
+    }
+}
+
+static struct run without_values(struct setback setback)
+{
+    return (struct run){
+        .values = {.outcome = setback.outcome, .reason = setback.reason, .log = setback.log}};
+}
+
+static const char *log_of(struct arena *arena, const char *printed, const char *errors)
+{
+    const char *log =
+        arena_printf(arena, "%s%s", text_from_output(arena, printed, OUTPUT_IN_LOG_BYTES_MAX),
+                     errors ? errors : "");
+
+    return *log ? text_from_output(arena, log, LOG_BYTES_MAX) : NULL;
+}
+
+static struct run run_once(struct lab *lab, struct arena *arena, const struct launch *launch)
+{
+    const struct variant *variant = launch->variant;
+    struct file_set input = {variant->input, variant->input ? 1 : 0};
+    struct error error;
+    struct run run = {0};
+    const char *folder = stage_folder(lab, arena, input, launch->files, &error);
+
+    if (!folder)
+        return without_values(setback_skip(arena, error.message));
+    struct process_result ended = start(lab, arena, launch, folder);
+    const char *lines = read_check_lines(arena, folder);
+    scratch_remove(folder);
+
+    struct setback setback = symptoms_of_run(arena, variant, &ended);
+    const char *skip = check_lines_parse(arena, lines ? lines : "", variant, &run.values);
+    if (skip)
+        return without_values(setback_skip(arena, skip));
+    if (setback.outcome)
+        return without_values(setback);
+    if (!lines)
+        return without_values(setback_skip(arena, "the program's checks could not be read"));
+    const char *printed = printed_text(arena, &ended);
+    set_implicit_checks(variant, &ended, printed, &run.values);
+    if (result_judge(variant, &run.values) != OUTCOME_PASS)
+        run.values.log = log_of(arena, printed, setback.log);
+    run.output = launch->keep_output ? printed : NULL;
+    run.output_truncated = ended.out_size >= PROGRAM_OUTPUT_BYTES_MAX;
+    return run;
+}
+
+static struct runs run_repeatedly(struct lab *lab, struct arena *arena, const struct launch *launch)
+{
+    size_t wanted = launch->runs_min ? (size_t)launch->runs_min : 1;
+    struct runs runs = {0};
+    bool timed_out = false;
+
+    while (runs.all.count < wanted) {
+        struct run run = run_once(lab, arena, launch);
+        enum outcome outcome = result_judge(launch->variant, &run.values);
+
+        if (outcome != OUTCOME_PASS && wanted < RUNS_OF_A_FAILURE)
+            wanted = RUNS_OF_A_FAILURE;
+        /* A busy machine can starve any program once, so one timeout alone is dropped. */
+        if (outcome == OUTCOME_TIMEOUT && !timed_out) {
+            timed_out = true;
+            continue;
+        }
+        if (outcome == OUTCOME_TIMEOUT)
+            *LIST_PUSH(arena, &runs.all) = run;
+        /* A failure that could not be repeated is not believed. */
+        if (outcome == OUTCOME_SKIPPED)
+            runs.all.count = 0;
+        *LIST_PUSH(arena, &runs.all) = run;
+        if (outcome == OUTCOME_SKIPPED || outcome == OUTCOME_TIMEOUT)
+            break;
+    }
+    return runs;
+}
+
+static const void *keep_runs(struct arena *arena, const void *value)
+{
+    const struct runs *runs = value;
+    struct runs *kept = ARENA_NEW(arena, struct runs);
+
+    kept->all.count = runs->all.count;
+    kept->all.items = ARENA_ARRAY(arena, struct run, runs->all.count);
+    for (size_t i = 0; i < runs->all.count; i++) {
+        kept->all.items[i] = runs->all.items[i];
+        kept->all.items[i].values = result_clone(arena, &runs->all.items[i].values);
+        kept->all.items[i].output = arena_strdup(arena, runs->all.items[i].output);
+    }
+    return kept;
+}
+
+static const char *launch_key(struct lab *lab, struct arena *arena, const struct launch *launch)
+{
+    struct hash hash;
+
+    hash_start(&hash);
+    hash_add_text(&hash, "run");
+    hash_add_text(&hash, launch->variant->revision);
+    hash_add_list(&hash, launch->toolchain->environment);
+    for (size_t i = 0; i < launch->files.all.count; i++)
+        hash_add_text(&hash, launch->files.all.items[i].digest);
+    hash_add_number(&hash, (uint64_t)launch->threads);
+    hash_add_number(&hash, (uint64_t)launch->gpu);
+    hash_add_number(&hash, (uint64_t)launch->runs_min);
+    hash_add_number(&hash, launch->keep_output);
+    if (!lab->shortcuts)
+        hash_add_number(&hash, lab->serial++);
+    return hash_finish(&hash, arena);
+}
+
+const struct runs *execute(struct lab *lab, struct arena *arena, const struct launch *launch)
+{
+    const char *key = launch_key(lab, arena, launch);
+    const struct runs *known = once_claim(&lab->done, key);
+
+    if (known)
+        return known;
+    struct runs runs = run_repeatedly(lab, arena, launch);
+    return once_finish(&lab->done, key, &runs, keep_runs);
+}
+
+const struct run *runs_conclude(const struct runs *runs, const struct variant *variant,
+                                struct result *result)
+{
+    const struct run *worst = &runs->all.items[0];
+    enum outcome worst_outcome = OUTCOME_PASS;
+
+    for (size_t i = 0; i < runs->all.count; i++) {
+        struct result values = runs->all.items[i].values;
+
+        values.permits = result->permits;
+        enum outcome outcome = result_judge(variant, &values);
+        result->runs += outcome != OUTCOME_SKIPPED;
+        result->passes += outcome == OUTCOME_PASS;
+        if (outcome > worst_outcome) {
+            worst = &runs->all.items[i];
+            worst_outcome = outcome;
+        }
+    }
+    result->checks = worst->values.checks;
+    result->reason = worst->values.reason;
+    result->log = worst->values.log;
+    result->outcome =
+        result->passes && worst_outcome > OUTCOME_DIFFERS ? OUTCOME_FLAKY : worst_outcome;
+    return worst;
+}

@@ -1,0 +1,39 @@
+/* Runs a program, and repeats a failure before believing it. */
+#ifndef CULPRIT_RUNNER_EXECUTE_H
+#define CULPRIT_RUNNER_EXECUTE_H
+
+#include "agent/runner/build.h"
+#include "common/protocol/result.h"
+
+enum { PROGRAM_OUTPUT_BYTES_MAX = 16 * 1024 * 1024 };
+
+/* One run. `values` has its checks, or else the outcome and reason that stand in their place. */
+struct run {
+    struct result values;
+    const char *output; /* what it printed, with `keep_output` */
+    bool output_truncated;
+};
+
+struct launch {
+    const struct variant *variant;
+    const struct toolchain *toolchain;
+    struct artifact_list files;
+    int threads, gpu;
+    bool keep_output;
+    /* Runs it this often even if it passes. With 0 a pass is run once. */
+    int runs_min;
+};
+
+struct runs {
+    LIST(struct run) all; /* never empty */
+};
+
+/* Each distinct program is run once for a lab; the runs last as long as the lab. */
+const struct runs *execute(struct lab *lab, struct arena *arena, const struct launch *launch);
+
+/* Sets the result's outcome, checks and counts from the runs, given its permits. Returns the worst
+ * run. */
+const struct run *runs_conclude(const struct runs *runs, const struct variant *variant,
+                                struct result *result);
+
+#endif

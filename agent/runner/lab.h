@@ -1,0 +1,38 @@
+/* This machine, set up for building and running: what every command that does either starts with.
+ */
+#ifndef CULPRIT_RUNNER_LAB_H
+#define CULPRIT_RUNNER_LAB_H
+
+#include <stdatomic.h>
+
+#include "agent/cache/cache.h"
+#include "agent/fingerprint/fingerprint.h"
+#include "agent/runner/once.h"
+#include "agent/toolchain/toolchain.h"
+#include "common/base/command.h"
+
+struct lab {
+    struct fingerprint fingerprint;
+    struct toolchain_list toolchains;
+    int jobs;
+    struct strlist gpu_targets; /* --gpu-target */
+
+    /* The rest is the runner's own. */
+    const char *cpu_key;   /* a digest of the CPU, on which -march=native depends */
+    const char *artifacts; /* the folder of build products, each named by its digest */
+    struct cache *cache;
+    bool shortcuts; /* whether to assemble, link and run each distinct program only once */
+    struct once done;
+    pthread_mutex_t gpu_locks[GPUS_MAX];
+    atomic_uint serial; /* makes keys that match no other */
+};
+
+/* Which toolchains to use, and how to work. */
+extern const struct command_option lab_options[];
+
+/* Starts the sandbox, catches Ctrl-C, and finds the machine and its toolchains, which may be none.
+ * Returns NULL on failure. */
+struct lab *lab_open(const struct settings *settings, struct error *error);
+void lab_close(struct lab *lab);
+
+#endif

@@ -1,0 +1,181 @@
+#include "agent/runner/plan.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/text.h"
+
+/* For an OpenMP variant that names no count. */
+enum { THREADS_DEFAULT = 4 };
+
+const struct command_option matrix_options[] = {
+    {"flags", "'FLAG ...'", "try this flag list, in place of the default ones", true},
+    {"threads", "N", "run OpenMP programs with this many threads", true},
+    {0},
+};
+
+const struct command_option selection_options[] = {
+    {"only", "ID", "take only this reproducer", true},
+    {"reproducers", "DIR", "add a private folder of reproducers", true},
+    {0},
+};
+
+static bool check_flags(struct arena *arena, struct strlist flags, struct error *error)
+{
+    /* Half, so that a diagnosis has room for its own. */
+    if (flags.count > FLAGS_MAX / 2)
+        return error_set(error, "--flags takes at most %d flags in a list", FLAGS_MAX / 2);
+    for (size_t i = 0; i < flags.count; i++) {
+        const char *flag = flags.items[i];
+
+        if (strlen(flag) > FLAG_BYTES_MAX)
+            return error_set(error, "--flags: a flag is longer than %d bytes", FLAG_BYTES_MAX);
+        if (!text_equal(flag, text_from_output(arena, flag, FLAG_BYTES_MAX)))
+            return error_set(
+                error, "--flags: '%s' is not plain ASCII; a pasted dash may not be a hyphen", flag);
+    }
+    return true;
+}
+
+bool matrix_read(const struct settings *settings, struct matrix *matrix, struct error *error)
+{
+    struct arena *arena = settings->arena;
+    struct strlist lists = setting_list(settings, "flags"), seen = {0};
+    struct strlist threads = setting_list(settings, "threads");
+
+    *matrix = (struct matrix){0};
+    for (size_t i = 0; i < lists.count; i++) {
+        struct strlist flags = strlist_words(arena, lists.items[i]);
+
+        if (!check_flags(arena, flags, error))
+            return false;
+        strlist_add_unique(arena, &seen, strlist_join(arena, flags, " "));
+        if (seen.count > matrix->flags.sets.count)
+            *LIST_PUSH(arena, &matrix->flags.sets) = flags;
+    }
+    seen = (struct strlist){0};
+    for (size_t i = 0; i < threads.count; i++) {
+        int64_t count;
+
+        if (!text_to_number(threads.items[i], 1, THREADS_MAX, &count))
+            return error_set(error, "--threads must be a whole number from 1 to %d, not '%s'",
+                             THREADS_MAX, threads.items[i]);
+        strlist_add_unique(arena, &seen, threads.items[i]);
+        if (seen.count > matrix->threads.count)
+            *LIST_PUSH(arena, &matrix->threads) = (int)count;
+    }
+    return true;
+}
+
+bool selection_read(const struct settings *settings, struct catalogue *whole,
+                    struct catalogue *selected, struct error *error)
+{
+    struct strlist only = setting_list(settings, "only");
+
+    *selected = (struct catalogue){0};
+    if (!catalogue_load(settings->arena, setting_list(settings, "reproducers"), whole, error))
+        return false;
+    for (size_t i = 0; i < only.count; i++) {
+        const struct reproducer *reproducer = catalogue_find(whole, only.items[i]);
+
+        if (!reproducer)
+            return error_set(error, "--only: there is no reproducer '%s'; see 'culprit-agent list'",
+                             only.items[i]);
+        if (!catalogue_find(selected, reproducer->id))
+            *LIST_PUSH(settings->arena, &selected->reproducers) = reproducer;
+    }
+    if (!only.count)
+        *selected = *whole;
+    return true;
+}
+
+struct ranked {
+    struct trial trial;
+    size_t rank, order;
+};
+
+struct ranking {
+    LIST(struct ranked) all;
+};
+
+/* Adds the trial once for each thread count and GPU. */
+static void add_runs(const struct lab *lab, struct arena *arena, const struct matrix *matrix,
+                     struct trial trial, size_t rank, struct ranking *ranking)
+{
+    const struct variant *variant = trial.recipe.variant;
+    const int *threads = (const int[]){variant->openmp ? THREADS_DEFAULT : 0};
+    size_t thread_counts = 1;
+    int gpus = language_needs_gpu(variant->language) ? (int)lab->fingerprint.machine.gpus.count : 0;
+
+    if (variant->openmp && matrix->threads.count) {
+        threads = matrix->threads.items;
+        thread_counts = matrix->threads.count;
+    } else if (variant->threads.count) {
+        threads = variant->threads.items;
+        thread_counts = variant->threads.count;
+    }
+    /* Code that cannot be run here is slow to compile and says the least. */
+    if (language_needs_gpu(variant->language) && !gpus && rank)
+        rank += FLAGS_MAX * 4;
+    for (size_t t = 0; t < thread_counts; t++)
+        for (trial.gpu = gpus ? 0 : NO_GPU; trial.gpu < gpus; trial.gpu++) {
+            struct ranked ranked = {trial, rank, ranking->all.count};
+
+            ranked.trial.threads = threads[t];
+            *LIST_PUSH(arena, &ranking->all) = ranked;
+        }
+}
+
+static void add_variant(const struct lab *lab, struct arena *arena, const struct matrix *matrix,
+                        const struct variant *variant, struct ranking *ranking)
+{
+    for (size_t t = 0; t < lab->toolchains.all.count; t++) {
+        const struct toolchain *toolchain = lab->toolchains.all.items[t];
+
+        if (!toolchain_can_build(toolchain, variant))
+            continue;
+        struct flag_matrix flags =
+            matrix->flags.sets.count ? matrix->flags : toolchain_matrix(arena, toolchain, variant);
+        for (size_t i = 0; i < flags.sets.count; i++)
+            add_runs(
+                lab, arena, matrix,
+                (struct trial){{variant, toolchain, flags.sets.items[i]}, .count_emitted = true}, i,
+                ranking);
+    }
+}
+
+static int by_rank(const void *a, const void *b)
+{
+    const struct ranked *left = a, *right = b;
+
+    if (left->rank != right->rank)
+        return left->rank < right->rank ? -1 : 1;
+    return left->order < right->order ? -1 : 1;
+}
+
+bool plan_make(const struct lab *lab, struct arena *arena, const struct catalogue *catalogue,
+               const struct matrix *matrix, struct plan *plan, struct error *error)
+{
+    struct ranking ranking = {0};
+
+    *plan = (struct plan){0};
+    if (!lab->toolchains.all.count)
+        return error_set(error, "no compiler was found; install one, or name one with --cc");
+    for (size_t r = 0; r < catalogue->reproducers.count; r++) {
+        const struct reproducer *reproducer = catalogue->reproducers.items[r];
+
+        for (size_t v = 0; v < reproducer->variants.count; v++) {
+            size_t before = ranking.all.count;
+
+            add_variant(lab, arena, matrix, &reproducer->variants.items[v], &ranking);
+            if (ranking.all.count == before)
+                *LIST_PUSH(arena, &plan->without_compiler) = &reproducer->variants.items[v];
+        }
+    }
+    if (ranking.all.count)
+        qsort(ranking.all.items, ranking.all.count, sizeof(struct ranked), by_rank);
+    plan->trials.items = ARENA_ARRAY(arena, struct trial, ranking.all.count);
+    for (size_t i = 0; i < ranking.all.count; i++)
+        plan->trials.items[plan->trials.count++] = ranking.all.items[i].trial;
+    return true;
+}

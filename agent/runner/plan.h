@@ -1,0 +1,35 @@
+/* Turns the command line's matrix into a list of trials, the most informative first. */
+#ifndef CULPRIT_RUNNER_PLAN_H
+#define CULPRIT_RUNNER_PLAN_H
+
+#include "agent/runner/trial.h"
+#include "common/protocol/catalogue.h"
+
+/* --flags and --threads */
+extern const struct command_option matrix_options[];
+/* --only and --reproducers */
+extern const struct command_option selection_options[];
+
+/* What the user asked for. Where a list is empty, each variant's own is used. */
+struct matrix {
+    struct flag_matrix flags;
+    LIST(int) threads;
+};
+
+bool matrix_read(const struct settings *settings, struct matrix *matrix, struct error *error);
+
+/* Loads the `whole` catalogue, and gives the part of it that --only `selected`. */
+bool selection_read(const struct settings *settings, struct catalogue *whole,
+                    struct catalogue *selected, struct error *error);
+
+struct plan {
+    LIST(struct trial) trials;
+    LIST(const struct variant *) without_compiler; /* no toolchain here can build these */
+};
+
+/* Every variant's first flag list comes before any variant's second, so that a run that is cut
+ * short has still seen the whole catalogue. Fails if there is no toolchain at all. */
+bool plan_make(const struct lab *lab, struct arena *arena, const struct catalogue *catalogue,
+               const struct matrix *matrix, struct plan *plan, struct error *error);
+
+#endif

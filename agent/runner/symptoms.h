@@ -1,0 +1,30 @@
+/* Reads how a subprocess ended, and tells a fault of the toolchain or program from trouble with the
+ * machine, which is never evidence. Pure functions. */
+#ifndef CULPRIT_RUNNER_SYMPTOMS_H
+#define CULPRIT_RUNNER_SYMPTOMS_H
+
+#include "agent/process/process.h"
+#include "common/protocol/manifest.h"
+
+/* The exit status by which a program says that it cannot run here. */
+enum { STATUS_SKIP = 125 };
+
+/* Why there is no program, or why a run gave no values. */
+struct setback {
+    enum outcome outcome; /* OUTCOME_PASS, which is 0, if there was none */
+    const char *reason;   /* one line */
+    const char *log;
+};
+
+struct setback setback_skip(struct arena *arena, const char *reason);
+struct setback setback_clone(struct arena *arena, struct setback setback);
+
+/* `tool` is "compiler", "assembler" or "linker". */
+struct setback symptoms_of_build(struct arena *arena, const char *tool,
+                                 const struct process_result *ended);
+
+/* There is no setback if the program exited or called abort(): its checks then decide. */
+struct setback symptoms_of_run(struct arena *arena, const struct variant *variant,
+                               const struct process_result *ended);
+
+#endif

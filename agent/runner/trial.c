@@ -1,0 +1,121 @@
+#include "agent/runner/trial.h"
+
+#include "agent/runner/control.h"
+#include "agent/runner/emitted.h"
+#include "common/base/text.h"
+
+struct recipe trial_recipe(const struct lab *lab, struct arena *arena, const struct trial *trial)
+{
+    struct recipe recipe = trial->recipe;
+
+    if (trial->gpu != NO_GPU)
+        recipe.gpu_target = gpu_arch(arena, &lab->fingerprint.machine.gpus.items[trial->gpu]);
+    return recipe;
+}
+
+/* Records what the flags mean over all steps and languages. Returns a compiler's refusal, if any.
+ */
+static const char *resolve(struct arena *arena, const struct recipe *recipe,
+                           struct trial_result *out)
+{
+    const struct variant *variant = recipe->variant;
+    const struct resolved_flags *tried =
+        toolchain_resolve(recipe->toolchain, variant->language, recipe_flags(arena, recipe, NULL));
+    struct result *result = &out->result;
+
+    if (tried->refusal)
+        return tried->refusal;
+    out->toolchain = tried->info;
+    result->march = tried->march;
+    for (size_t s = 0; s < variant->steps.count; s++) {
+        const struct build_step *step = &variant->steps.items[s];
+
+        for (size_t i = 0; i < step->sources.count; i++) {
+            const struct resolved_flags *unit =
+                toolchain_resolve(recipe->toolchain, language_of_file(step->sources.items[i]),
+                                  recipe_flags(arena, recipe, step));
+
+            if (unit->refusal)
+                return unit->refusal;
+            result->permits |= unit->permits;
+            for (size_t f = 0; f < unit->isa.count; f++)
+                strlist_add_unique(arena, &result->isa, unit->isa.items[f]);
+        }
+    }
+    strlist_sort(&result->isa);
+    return NULL;
+}
+
+/* Why the trial cannot be made on this machine, or NULL. */
+static const char *obstacle(const struct lab *lab, struct arena *arena, const struct recipe *recipe,
+                            struct trial_result *out)
+{
+    const struct machine *machine = &lab->fingerprint.machine;
+    const struct variant *variant = recipe->variant;
+
+    if (variant->arch && !text_equal(variant->arch, machine->arch))
+        return arena_printf(arena, "it is for %s only", variant->arch);
+    const char *refusal = resolve(arena, recipe, out);
+    if (refusal)
+        return refusal;
+    const char *undone = toolchain_undone_flag(recipe->toolchain, variant->language,
+                                               variant->required_flags, recipe->flags);
+    if (undone)
+        return arena_printf(arena, "these flags undo the required %s", undone);
+    const char *missing =
+        isa_first_missing(strlist_concat(arena, variant->isa, out->result.isa), &machine->cpu);
+    return missing ? arena_printf(arena, "this CPU lacks %s", missing) : NULL;
+}
+
+static struct setback build_and_run(struct lab *lab, struct arena *arena, const struct trial *trial,
+                                    struct trial_result *out)
+{
+    struct recipe recipe = trial_recipe(lab, arena, trial);
+    const struct variant *variant = recipe.variant;
+    const char *reason = obstacle(lab, arena, &recipe, out);
+
+    if (reason)
+        return setback_skip(arena, reason);
+    if (trial->count_emitted && language_needs_gpu(variant->language)) {
+        struct setback setback = emitted_count(lab, arena, &recipe, &out->result);
+
+        if (setback.outcome && trial->gpu == NO_GPU)
+            return setback;
+    }
+    if (language_needs_gpu(variant->language) && trial->gpu == NO_GPU)
+        return setback_skip(arena, lab->fingerprint.no_gpu_reason);
+    struct setback control = control_run(lab, arena, &recipe, trial->threads, trial->gpu);
+    if (control.outcome)
+        return control;
+    out->program = build_program(lab, arena, &recipe);
+    if (out->program.setback.outcome)
+        return out->program.setback;
+    out->runs =
+        execute(lab, arena,
+                &(struct launch){variant, recipe.toolchain, out->program.files, trial->threads,
+                                 trial->gpu, trial->keep_output, trial->runs_min});
+    return (struct setback){OUTCOME_PASS};
+}
+
+struct trial_result trial_run(struct lab *lab, struct arena *arena, const struct trial *trial)
+{
+    const struct variant *variant = trial->recipe.variant;
+    struct trial_result out = {.result = {.reproducer = variant->reproducer->id,
+                                          .variant = variant->name,
+                                          .revision = variant->revision,
+                                          .flags = trial->recipe.flags,
+                                          .threads = trial->threads,
+                                          .gpu = trial->gpu,
+                                          .sandbox = sandbox_level()},
+                               .toolchain = &trial->recipe.toolchain->info};
+    struct setback setback = build_and_run(lab, arena, trial, &out);
+
+    if (out.runs) {
+        out.worst = runs_conclude(out.runs, variant, &out.result);
+    } else {
+        out.result.outcome = setback.outcome;
+        out.result.reason = setback.reason;
+        out.result.log = setback.log;
+    }
+    return out;
+}
