@@ -1,8 +1,34 @@
-/* A compiler family is a table row: how to identify it, its flag dialect, and its matrix. */
+/* A compiler family is a table row: how to identify it, its flag dialect, and its matrix.
+ * common/protocol/banner.c tells the families apart by what they say of themselves. */
 #ifndef CULPRIT_TOOLCHAIN_FAMILY_H
 #define CULPRIT_TOOLCHAIN_FAMILY_H
 
-#include "common/base/strlist.h"
+#include "common/protocol/manifest.h"
+
+/* How to learn what a flag list means. */
+enum dialect {
+    DIALECT_GCC,        /* ask the driver for its commands, and the compiler for its macros */
+    DIALECT_CLANG,      /* the same, with every floating-point liberty on the command line */
+    DIALECT_FLANG,      /* like clang, but with no macros for the target */
+    DIALECT_NVCC,       /* ask the driver for its commands */
+    DIALECT_DOCUMENTED, /* the driver's commands cannot be read: follow `permit_rules` */
+    DIALECT_COUNT
+};
+
+/* A table of these ends with an empty row. A flag that ends in `*` matches any ending. */
+struct permit_rule {
+    const char *flag;
+    permit_set grants, revokes;
+};
+
+/* Each member holds alternatives, separated by spaces. NULL holds none. */
+struct matrix_rules {
+    const char *main_levels;  /* crossed with the axes; NULL to try each axis by itself */
+    const char *other_levels; /* tried alone */
+    const char *fp_levels;    /* tried alone, with the fp axis */
+    const char *axes[AXIS_COUNT];
+    const char *aarch64_march;
+};
 
 /* The members that hold flags hold them separated by spaces. */
 struct family {
@@ -14,6 +40,13 @@ struct family {
     const char *openmp_cure;     /* what to do when OpenMP programs do not build */
     const char *pic_flags;       /* for an object of a shared library */
     const char *gpu_target_flag; /* followed by a compute capability's digits: "-arch=sm_" */
+    enum dialect dialect;
+    const struct matrix_rules *matrix;
+    permit_set default_permits; /* granted whatever the compiler says, until a rule revokes them */
+    const struct permit_rule *permit_rules; /* applied to the flags in order; may be NULL */
 };
+
+/* Returns NULL if there is none. */
+const struct family *family_named(const char *name);
 
 #endif

@@ -18,11 +18,15 @@ struct toolchain {
     /* Digests of everything that can change what the compiler proper emits, and of everything
      * else that can change a program. Copies made by --as share the first. */
     const char *compiler_key, *binutils_key;
-    struct toolchain_memo *memo; /* what it has been asked so far */
+    const struct toolchain *host; /* for nvcc, the compiler of its host code; else NULL */
+    const char *assembler_path;   /* in a copy made by --as, what that named; else NULL */
+    const char *module;           /* the modules that were loaded for it, or NULL */
+    struct toolchain_memo *memo;  /* what it has been asked so far */
 };
 
 struct toolchain_list {
     LIST(const struct toolchain *) all;
+    struct strlist left_out; /* "PATH: why", for compilers that were found and cannot be used */
 };
 
 struct toolchain_request {
@@ -32,7 +36,8 @@ struct toolchain_request {
     struct strlist assemblers; /* --as */
 };
 
-/* A compiler, module or assembler that was asked for by name and cannot be used is an error. */
+/* A compiler, module or assembler that was asked for by name and cannot be used is an error.
+ * The list is in the arena. The toolchains themselves last as long as the program. */
 bool toolchains_find(struct arena *arena, const struct toolchain_request *request,
                      struct toolchain_list *found, struct error *error);
 

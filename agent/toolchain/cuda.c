@@ -1,0 +1,98 @@
+/* nvcc's host compiler and GPU targets. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "agent/toolchain/identify.h"
+#include "agent/toolchain/paths.h"
+#include "agent/toolchain/surroundings.h"
+#include "common/base/text.h"
+
+/* Returns NULL, or why nvcc refuses the host. */
+static const char *try_host(struct arena *arena, struct toolchain *nvcc, const char *driver,
+                            struct strlist readable, const struct toolchain *host)
+{
+    struct arena *lasting = &nvcc->memo->arena;
+    struct tool compiler = nvcc->info.compiler;
+
+    nvcc->host = host;
+    nvcc->drivers[LANGUAGE_CUDA] = strlist_concat(lasting, STRLIST(driver, "-ccbin"),
+                                                  STRLIST(host->drivers[LANGUAGE_CXX].items[0]));
+    nvcc->environment = host->environment;
+    nvcc->readable = strlist_concat(lasting, readable, host->readable);
+    nvcc->info = host->info;
+    nvcc->info.compiler = compiler;
+    nvcc->info.host_compiler = host->info.compiler;
+    nvcc->info.fortran_runtime = (struct tool){0};
+    toolchain_add_keys(nvcc, &(struct plan){0});
+
+    /* The toolkit's headers refuse a compiler that is too new for them. */
+    return probe_ask(arena, nvcc, LANGUAGE_CUDA, (struct strlist){0},
+                     STRLIST("-E", probe_source(LANGUAGE_CUDA), "-o", "/dev/null"))
+        .failure;
+}
+
+static int compare_targets(const void *a, const void *b)
+{
+    return version_compare(*(const char *const *)a + strlen("sm_"),
+                           *(const char *const *)b + strlen("sm_"));
+}
+
+static struct strlist ask_gpu_targets(struct arena *arena, const struct toolchain *nvcc)
+{
+    struct answer listed =
+        probe_ask(arena, nvcc, LANGUAGE_CUDA, (struct strlist){0}, STRLIST("--list-gpu-code"));
+    struct strlist words, targets = {0};
+
+    /* Before CUDA 11.1 only the help names them. */
+    if (listed.failure)
+        listed = probe_ask(arena, nvcc, LANGUAGE_CUDA, (struct strlist){0}, STRLIST("--help"));
+    words = strlist_split(arena, listed.text, " \t\n',.");
+    for (size_t i = 0; i < words.count; i++) {
+        int64_t number;
+
+        if (text_starts(words.items[i], "sm_") &&
+            text_to_number(words.items[i] + strlen("sm_"), 1, INT16_MAX, &number))
+            strlist_add_unique(arena, &targets, words.items[i]);
+    }
+    if (targets.count)
+        qsort(targets.items, targets.count, sizeof(char *), compare_targets);
+    return strlist_clone(&nvcc->memo->arena, targets);
+}
+
+bool cuda_choose_host(struct toolchain *nvcc, const struct candidate *candidate,
+                      struct error *error)
+{
+    struct arena arena = {0};
+    const char *driver = nvcc->drivers[LANGUAGE_CUDA].items[0];
+    const char *refusal = "there is no g++ or clang++ on PATH";
+    struct strlist readable = nvcc->readable;
+    struct candidate_list hosts = {0};
+
+    /* conda puts a compiler that suits the toolkit beside it. */
+    candidates_add_folders(
+        &arena, &hosts,
+        strlist_concat(&arena, STRLIST(path_parent(&arena, driver)),
+                       environment_folders(&arena, nvcc->environment, "PATH")),
+        (struct candidate){.environment = candidate->environment, .module = candidate->module});
+    for (size_t i = 0; refusal && i < hosts.all.count; i++) {
+        struct candidate *next = &hosts.all.items[i];
+        const struct toolchain *host = NULL;
+
+        next->drivers[LANGUAGE_FORTRAN] = NULL;
+        if (next->drivers[LANGUAGE_CXX])
+            host = toolchain_identify(nvcc->memo->place, next, error);
+        if (host && host->family->dialect != DIALECT_DOCUMENTED)
+            refusal = try_host(&arena, nvcc, driver, readable, host);
+    }
+    if (refusal)
+        error_set(error, "it accepts no host compiler: %s", refusal);
+    else
+        nvcc->memo->gpu_targets = ask_gpu_targets(&arena, nvcc);
+    arena_free(&arena);
+    return !refusal;
+}
+
+struct strlist toolchain_gpu_targets(const struct toolchain *toolchain)
+{
+    return toolchain->memo->gpu_targets;
+}

@@ -1,0 +1,138 @@
+#include "agent/toolchain/family.h"
+
+#include <string.h>
+
+#include "agent/toolchain/permits.h"
+
+#define X86_TARGETS "-march=native -march=skylake-avx512 -march=znver3 -march=haswell"
+#define AARCH64_TARGETS "-mcpu=native -mcpu=neoverse-v1 -mcpu=neoverse-n2 -mcpu=neoverse-n1"
+
+static const struct matrix_rules gcc_matrix = {
+    .main_levels = "-O2 -O3",
+    .other_levels = "-O0 -O1 -Os",
+    .fp_levels = "-Ofast",
+    .axes = {[AXIS_MARCH] = X86_TARGETS,
+             [AXIS_FP] = "-ffast-math -ffp-contract=off",
+             [AXIS_X87] = "-mfpmath=387",
+             [AXIS_LTO] = "-flto"},
+    .aarch64_march = AARCH64_TARGETS,
+};
+
+/* clang refuses -mfpmath=387 for x86-64. */
+static const struct matrix_rules clang_matrix = {
+    .main_levels = "-O2 -O3",
+    .other_levels = "-O0 -O1 -Os",
+    .fp_levels = "-Ofast",
+    .axes = {[AXIS_MARCH] = X86_TARGETS,
+             [AXIS_FP] = "-ffast-math -ffp-contract=off",
+             [AXIS_LTO] = "-flto"},
+    .aarch64_march = AARCH64_TARGETS,
+};
+
+static const struct matrix_rules flang_matrix = {
+    .main_levels = "-O2 -O3",
+    .other_levels = "-O0 -O1",
+    .fp_levels = "-Ofast",
+    .axes = {[AXIS_MARCH] = X86_TARGETS,
+             [AXIS_FP] = "-ffast-math -ffp-contract=off",
+             [AXIS_LTO] = "-flto"},
+    .aarch64_march = AARCH64_TARGETS,
+};
+
+static const struct matrix_rules nvcc_matrix = {
+    .other_levels = "-G",
+    .axes = {[AXIS_FP] = "-fmad=false --use_fast_math -ftz=true -prec-div=false -prec-sqrt=false",
+             [AXIS_PTXAS] = "-Xptxas=-O0 -Xptxas=-O1 -Xptxas=-O2"},
+};
+
+static const struct matrix_rules nvhpc_matrix = {
+    .main_levels = "-O2 -O3",
+    .other_levels = "-O0 -O1",
+    .fp_levels = "-fast",
+    .axes = {[AXIS_MARCH] = "-tp=haswell -tp=skylake -tp=zen3", [AXIS_FP] = "-Kieee -Mnofma"},
+};
+
+static const struct matrix_rules intel_matrix = {
+    .main_levels = "-O2 -O3",
+    .other_levels = "-O0 -O1",
+    .axes = {[AXIS_MARCH] = "-xHost -march=skylake-avx512 -march=core-avx2",
+             [AXIS_FP] = "-fp-model=precise -fp-model=strict",
+             [AXIS_LTO] = "-ipo"},
+};
+
+/* These compilers' defaults depend on the release, the level and the processor, so each starts
+ * with all that it may take. */
+static const struct permit_rule nvhpc_rules[] = {
+    {"-Kieee", .revokes = UNSAFE_MATH},
+    {"-Knoieee", .grants = UNSAFE_MATH},
+    {"-Mnofma", .revokes = PERMIT_BIT(PERMIT_CONTRACT)},
+    {"-Mfma", .grants = PERMIT_BIT(PERMIT_CONTRACT)},
+    {"-fast", .grants = FAST_MATH},
+    {"-Ofast", .grants = FAST_MATH},
+    {"-Mfprelaxed*", .grants = UNSAFE_MATH},
+    {"-Mfpapprox*", .grants = UNSAFE_MATH},
+    {"-gpu=*", .grants = FAST_MATH},
+    {"-mp*", .grants = PERMIT_BIT(PERMIT_REDUCTION_ORDER)},
+    {"-fopenmp", .grants = PERMIT_BIT(PERMIT_REDUCTION_ORDER)},
+    {"-acc*", .grants = PERMIT_BIT(PERMIT_REDUCTION_ORDER)},
+    {0},
+};
+
+static const struct permit_rule intel_rules[] = {
+    {"-fp-model=precise", .revokes = UNSAFE_MATH | PERMIT_BIT(PERMIT_FINITE_ONLY)},
+    {"-fp-model=strict",
+     .revokes = UNSAFE_MATH | PERMIT_BIT(PERMIT_FINITE_ONLY) | PERMIT_BIT(PERMIT_CONTRACT)},
+    {"-fp-model*", .grants = FAST_MATH},
+    {"-fast", .grants = FAST_MATH},
+    {"-Ofast", .grants = FAST_MATH},
+    {"-ffast-math", .grants = FAST_MATH},
+    {"-fma", .grants = PERMIT_BIT(PERMIT_CONTRACT)},
+    {"-no-prec-*", .grants = UNSAFE_MATH},
+    {"-fimf-*", .grants = PERMIT_BIT(PERMIT_APPROXIMATE)},
+    {"-qopenmp*", .grants = PERMIT_BIT(PERMIT_REDUCTION_ORDER)},
+    {"-fiopenmp*", .grants = PERMIT_BIT(PERMIT_REDUCTION_ORDER)},
+    {"-fopenmp*", .grants = PERMIT_BIT(PERMIT_REDUCTION_ORDER)},
+    {0},
+};
+
+#define LLVM_OPENMP                                                                                \
+    .openmp_flags = "-fopenmp", .pic_flags = "-fPIC",                                              \
+    .openmp_cure = "install the libomp of this compiler's version (Debian: libomp-N-dev)"
+#define LIKE_CLANG LLVM_OPENMP, .dialect = DIALECT_CLANG, .matrix = &clang_matrix
+#define LIKE_FLANG LLVM_OPENMP, .dialect = DIALECT_FLANG, .matrix = &flang_matrix
+#define LIKE_INTEL                                                                                 \
+    .openmp_flags = "-qopenmp", .pic_flags = "-fPIC",                                              \
+    .openmp_cure = "load oneAPI's environment, so that libiomp5 is found",                         \
+    .matrix = &intel_matrix, .default_permits = FAST_MATH, .permit_rules = intel_rules
+
+static const struct family families[] = {
+    {"gcc", .separate_assembler = true, .openmp_flags = "-fopenmp", .pic_flags = "-fPIC",
+     .openmp_cure = "install this GCC's libgomp", .dialect = DIALECT_GCC, .matrix = &gcc_matrix},
+    {"clang", LIKE_CLANG},
+    {"flang", LIKE_FLANG},
+    {"nvcc", .openmp_flags = "-Xcompiler=-fopenmp", .pic_flags = "-Xcompiler=-fPIC",
+     .openmp_cure = "install the host compiler's OpenMP runtime", .gpu_target_flag = "-arch=sm_",
+     .dialect = DIALECT_NVCC, .matrix = &nvcc_matrix},
+    {"nvhpc", .openmp_flags = "-mp", .pic_flags = "-fPIC",
+     .openmp_cure = "load the HPC SDK's environment, so that libnvomp is found",
+     .gpu_target_flag = "-gpu=cc", .dialect = DIALECT_DOCUMENTED, .matrix = &nvhpc_matrix,
+     .default_permits = FAST_MATH, .permit_rules = nvhpc_rules},
+    {"icx", LIKE_INTEL, .dialect = DIALECT_CLANG},
+    {"ifx", LIKE_INTEL, .dialect = DIALECT_DOCUMENTED},
+    {"intel-classic", LIKE_INTEL, .dialect = DIALECT_DOCUMENTED},
+    {"aocc", LIKE_CLANG},
+    {"rocm-clang", LIKE_CLANG},
+    {"apple-clang", LIKE_CLANG},
+    {"armclang", LIKE_CLANG},
+    {"cray-clang", LIKE_CLANG, .default_permits = FAST_MATH},
+    {"vendor-clang", LIKE_CLANG},
+    {"vendor-flang", LIKE_FLANG},
+};
+
+const struct family *family_named(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(families); i++)
+        if (strcmp(families[i].name, name) == 0)
+            return &families[i];
+    return NULL;
+}

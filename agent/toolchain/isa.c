@@ -1,0 +1,133 @@
+#include "agent/toolchain/isa.h"
+
+#include "agent/toolchain/macros.h"
+#include "agent/toolchain/toolchain.h"
+
+static const struct {
+    const char *name, *macro;
+} features[] = {
+    {"sse", "__SSE__"},
+    {"sse2", "__SSE2__"},
+    {"sse3", "__SSE3__"},
+    {"ssse3", "__SSSE3__"},
+    {"sse4.1", "__SSE4_1__"},
+    {"sse4.2", "__SSE4_2__"},
+    {"sse4a", "__SSE4A__"},
+    {"3dnow", "__3dNOW__"},
+    {"popcnt", "__POPCNT__"},
+    {"lzcnt", "__LZCNT__"},
+    {"movbe", "__MOVBE__"},
+    {"bmi", "__BMI__"},
+    {"bmi2", "__BMI2__"},
+    {"tbm", "__TBM__"},
+    {"pclmul", "__PCLMUL__"}, /* GCC 15 turns CRC loops into it */
+    {"gfni", "__GFNI__"},     /* for shifts of bytes */
+    {"f16c", "__F16C__"},
+    {"fma", "__FMA__"},
+    {"fma4", "__FMA4__"},
+    {"xop", "__XOP__"},
+    {"avx", "__AVX__"},
+    {"avx2", "__AVX2__"},
+    {"avxifma", "__AVXIFMA__"},
+    {"avxneconvert", "__AVXNECONVERT__"},
+    {"avxvnni", "__AVXVNNI__"},
+    {"avxvnniint8", "__AVXVNNIINT8__"},
+    {"avxvnniint16", "__AVXVNNIINT16__"},
+    {"avx512f", "__AVX512F__"},
+    {"avx512bw", "__AVX512BW__"},
+    {"avx512cd", "__AVX512CD__"},
+    {"avx512dq", "__AVX512DQ__"},
+    {"avx512er", "__AVX512ER__"},
+    {"avx512vl", "__AVX512VL__"},
+    {"avx512bf16", "__AVX512BF16__"},
+    {"avx512bitalg", "__AVX512BITALG__"},
+    {"avx512fp16", "__AVX512FP16__"},
+    {"avx512ifma", "__AVX512IFMA__"},
+    {"avx512vbmi", "__AVX512VBMI__"},
+    {"avx512vbmi2", "__AVX512VBMI2__"},
+    {"avx512vnni", "__AVX512VNNI__"},
+    {"avx512vpopcntdq", "__AVX512VPOPCNTDQ__"},
+    {"avx10.2", "__AVX10_2__"}, /* AVX10.1 is the AVX-512 features above */
+    {"apxf", "__APX_F__"},
+
+    {"simd", "__ARM_NEON"},
+    {"crc", "__ARM_FEATURE_CRC32"},
+    {"lse", "__ARM_FEATURE_ATOMICS"},
+    {"rdma", "__ARM_FEATURE_QRDMX"},
+    {"rcpc", "__ARM_FEATURE_RCPC"},
+    {"fcma", "__ARM_FEATURE_COMPLEX"},
+    {"fp16", "__ARM_FEATURE_FP16_SCALAR_ARITHMETIC"},
+    {"fp16fml", "__ARM_FEATURE_FP16_FML"},
+    {"dotprod", "__ARM_FEATURE_DOTPROD"},
+    {"sha3", "__ARM_FEATURE_SHA3"}, /* for three-way exclusive or */
+    {"i8mm", "__ARM_FEATURE_MATMUL_INT8"},
+    {"bf16", "__ARM_FEATURE_BF16_VECTOR_ARITHMETIC"},
+    {"sve", "__ARM_FEATURE_SVE"},
+    {"sve2", "__ARM_FEATURE_SVE2"},
+    {"mops", "__ARM_FEATURE_MOPS"},
+    {"cssc", "__ARM_FEATURE_CSSC"},
+};
+
+#define LEVEL_1 "sse sse2"
+#define LEVEL_2 LEVEL_1 " sse3 ssse3 sse4.1 sse4.2 popcnt"
+#define LEVEL_3 LEVEL_2 " avx avx2 bmi bmi2 f16c fma lzcnt movbe"
+#define LEVEL_4 LEVEL_3 " avx512f avx512bw avx512cd avx512dq avx512vl"
+#define ICE_LAKE                                                                                   \
+    LEVEL_4 " pclmul gfni avx512bitalg avx512ifma avx512vbmi avx512vbmi2 avx512vnni"               \
+            " avx512vpopcntdq"
+
+static const struct {
+    const char *names, *features;
+} processors[] = {
+    {"x86-64", LEVEL_1},
+    {"x86-64-v2 nehalem", LEVEL_2},
+    {"x86-64-v3", LEVEL_3},
+    {"x86-64-v4", LEVEL_4},
+    {"sandybridge", LEVEL_2 " pclmul avx"},
+    {"haswell broadwell skylake core-avx2", LEVEL_3 " pclmul"},
+    {"alderlake", LEVEL_3 " pclmul gfni avxvnni"},
+    {"skylake-avx512", LEVEL_4 " pclmul"},
+    {"cascadelake", LEVEL_4 " pclmul avx512vnni"},
+    {"icelake-client icelake-server", ICE_LAKE},
+    {"sapphirerapids", ICE_LAKE " avx512bf16 avx512fp16 avxvnni"},
+    {"znver1 znver2 znver3", LEVEL_3 " pclmul sse4a"},
+    {"znver4", ICE_LAKE " sse4a avx512bf16"},
+    {"znver5", ICE_LAKE " sse4a avx512bf16 avxvnni"},
+};
+
+struct strlist isa_from_macros(struct arena *arena, const char *macros)
+{
+    struct strlist isa = {0};
+
+    for (size_t i = 0; i < COUNT_OF(features); i++)
+        if (macro_number(macros, features[i].macro, 0))
+            strlist_add(arena, &isa, features[i].name);
+    strlist_sort(&isa);
+    return isa;
+}
+
+bool isa_from_names(struct arena *arena, const char *march, struct strlist names,
+                    struct strlist *isa)
+{
+    bool known = !march;
+
+    for (size_t i = 0; !known && i < COUNT_OF(processors); i++) {
+        known = strlist_has(strlist_words(arena, processors[i].names), march);
+        if (known)
+            names = strlist_concat(arena, names, strlist_words(arena, processors[i].features));
+    }
+    *isa = (struct strlist){0};
+    for (size_t i = 0; i < COUNT_OF(features); i++)
+        if (strlist_has(names, features[i].name))
+            strlist_add(arena, isa, features[i].name);
+    strlist_sort(isa);
+    return known;
+}
+
+const char *isa_first_missing(struct strlist needed, const struct cpu *cpu)
+{
+    for (size_t i = 0; i < needed.count; i++)
+        if (!strlist_has(cpu->isa, needed.items[i]))
+            return needed.items[i];
+    return NULL;
+}

@@ -1,0 +1,20 @@
+/* The instruction set features that generated code may use, named as GCC's flags name them. Pure.
+ *
+ * Extensions that only intrinsics reach, such as AES, PKU and SGX, are left out: a program that
+ * uses one says so in its manifest. */
+#ifndef CULPRIT_TOOLCHAIN_ISA_H
+#define CULPRIT_TOOLCHAIN_ISA_H
+
+#include "common/base/strlist.h"
+
+/* The lists are sorted, and their strings are static. */
+
+/* From the output of `-dM -E`. */
+struct strlist isa_from_macros(struct arena *arena, const char *macros);
+
+/* For a compiler that has no such macros: those of a named x86 processor, if `march` is not NULL,
+ * and those among `names`. Returns false for a processor that it does not know. */
+bool isa_from_names(struct arena *arena, const char *march, struct strlist names,
+                    struct strlist *isa);
+
+#endif

@@ -1,0 +1,109 @@
+#include "agent/toolchain/paths.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/base/file.h"
+#include "common/base/text.h"
+
+struct strlist environment_current(struct arena *arena)
+{
+    struct strlist environment = {0};
+
+    for (char **entry = environ; *entry; entry++)
+        strlist_add(arena, &environment, arena_strdup(arena, *entry));
+    return environment;
+}
+
+const char *environment_get(struct strlist environment, const char *name)
+{
+    for (size_t i = environment.count; i-- > 0;)
+        if (text_starts(environment.items[i], name) && environment.items[i][strlen(name)] == '=')
+            return environment.items[i] + strlen(name) + 1;
+    return NULL;
+}
+
+struct strlist environment_folders(struct arena *arena, struct strlist environment,
+                                   const char *name)
+{
+    const char *value = environment_get(environment, name);
+    struct strlist entries = strlist_split(arena, value ? value : "", ":"), folders = {0};
+
+    for (size_t i = 0; i < entries.count; i++) {
+        /* Subprocesses start in folders of their own, where a relative entry means nothing. */
+        const char *folder =
+            entries.items[i][0] == '/' ? entries.items[i] : path_real(arena, entries.items[i]);
+
+        if (folder)
+            strlist_add_unique(arena, &folders, folder);
+    }
+    return folders;
+}
+
+const char *path_real(struct arena *arena, const char *path)
+{
+    char real[PATH_MAX];
+
+    return arena_strdup(arena, realpath(path, real));
+}
+
+const char *path_in_real_folder(struct arena *arena, const char *path)
+{
+    const char *folder = path_real(arena, path_parent(arena, path));
+
+    return folder ? arena_printf(arena, "%s/%s", folder, path_name(path)) : NULL;
+}
+
+bool path_is_program(const char *path)
+{
+    struct stat status;
+
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+}
+
+bool path_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+bool path_within(const char *path, const char *folder)
+{
+    return strcmp(folder, "/") == 0 ||
+           (text_starts(path, folder) && strchr("/", path[strlen(folder)]));
+}
+
+const char *path_find_program(struct arena *arena, const char *command, struct strlist folders)
+{
+    if (strchr(command, '/'))
+        return path_is_program(command) ? path_in_real_folder(arena, command) : NULL;
+    for (size_t i = 0; i < folders.count; i++) {
+        const char *path = arena_printf(arena, "%s/%s", folders.items[i], command);
+
+        if (path_is_program(path))
+            return path;
+    }
+    return NULL;
+}
+
+void hash_add_stamp(struct hash *hash, const char *path)
+{
+    char real[PATH_MAX];
+    struct stat status;
+
+    if (!path || !realpath(path, real) || stat(real, &status) != 0) {
+        hash_add_text(hash, NULL);
+        return;
+    }
+    hash_add_text(hash, real);
+    hash_add_number(hash, (uint64_t)status.st_size);
+    hash_add_number(hash, (uint64_t)status.st_mtim.tv_sec);
+    hash_add_number(hash, (uint64_t)status.st_mtim.tv_nsec);
+    /* Package managers set the modification time, but cannot set this one. */
+    hash_add_number(hash, (uint64_t)status.st_ctim.tv_sec);
+}

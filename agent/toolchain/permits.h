@@ -1,0 +1,31 @@
+/* The liberties that a compiler's own answers show it may take. Pure.
+ * Where an answer leaves a permit in doubt, it is granted. */
+#ifndef CULPRIT_TOOLCHAIN_PERMITS_H
+#define CULPRIT_TOOLCHAIN_PERMITS_H
+
+#include "agent/toolchain/family.h"
+#include "agent/toolchain/plan.h"
+
+enum {
+    UNSAFE_MATH = PERMIT_BIT(PERMIT_REASSOCIATE) | PERMIT_BIT(PERMIT_NO_SIGNED_ZEROS) |
+                  PERMIT_BIT(PERMIT_RECIPROCAL) | PERMIT_BIT(PERMIT_APPROXIMATE),
+    FAST_MATH = UNSAFE_MATH | PERMIT_BIT(PERMIT_CONTRACT) | PERMIT_BIT(PERMIT_FINITE_ONLY) |
+                PERMIT_BIT(PERMIT_FLUSH) | PERMIT_BIT(PERMIT_LIMITED_COMPLEX),
+};
+
+/* `macros` is the output of `-dM -E`, and `options` that of `-Q --help=optimizers`. The options may
+ * be "" unless gcc_options_needed(). */
+bool gcc_options_needed(const char *macros);
+permit_set gcc_permits(const struct plan *plan, enum language language, const char *macros,
+                       const char *options);
+
+/* For clang and flang. */
+permit_set llvm_permits(const struct plan *plan, enum language language, const char *macros);
+
+/* For device code. */
+permit_set nvcc_permits(const struct plan *plan);
+
+/* What the family's row says of the flags. */
+permit_set documented_permits(const struct family *family, struct strlist flags);
+
+#endif

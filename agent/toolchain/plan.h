@@ -1,0 +1,22 @@
+/* The commands that a driver would run, as `-###` or nvcc's `--dryrun` prints them. Pure. */
+#ifndef CULPRIT_TOOLCHAIN_PLAN_H
+#define CULPRIT_TOOLCHAIN_PLAN_H
+
+#include "common/base/strlist.h"
+
+/* Each member is a command's words, and is empty if there is no such command. */
+struct plan {
+    struct strlist compile;      /* the compiler proper; for nvcc, that of device code */
+    struct strlist host_compile; /* for nvcc */
+    struct strlist assemble;
+    struct strlist link;
+};
+
+struct plan plan_parse(struct arena *arena, const char *text);
+
+/* What follows the prefix in the last word that starts with it, or NULL. */
+const char *command_value(struct strlist command, const char *prefix);
+/* The words that follow each use of the option. */
+struct strlist command_arguments(struct arena *arena, struct strlist command, const char *option);
+
+#endif

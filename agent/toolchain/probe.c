@@ -1,0 +1,257 @@
+#include "agent/toolchain/probe.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "agent/process/process.h"
+#include "agent/process/scratch.h"
+#include "common/base/buffer.h"
+#include "common/base/hash.h"
+#include "common/base/text.h"
+#include "common/protocol/banner.h"
+
+enum {
+    PROBE_MS_MAX = 60 * 1000, /* a compiler's first start from a cluster's file server is slow */
+    ANSWER_BYTES_MAX = 256 * 1024,
+    FAILURE_BYTES_MAX = 160,
+};
+
+#define C_PROGRAM "int main(void) { return 0; }\n"
+
+static const struct {
+    const char *name, *text;
+} sources[LANGUAGE_COUNT] = {
+    [LANGUAGE_C] = {"probe.c", C_PROGRAM},
+    [LANGUAGE_CXX] = {"probe.cpp", C_PROGRAM},
+    [LANGUAGE_FORTRAN] = {"probe.f90", "end\n"},
+    [LANGUAGE_CUDA] = {"probe.cu", C_PROGRAM},
+    [LANGUAGE_CUDA_FORTRAN] = {"probe.cuf", "end\n"},
+};
+
+/* Every memo, so that memory which is kept on purpose is never taken for a leak. */
+static struct toolchain_memo *memos;
+static pthread_mutex_t memos_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static struct toolchain_memo *memo_make(void)
+{
+    struct toolchain_memo *memo = must_realloc(NULL, sizeof(*memo));
+
+    pthread_mutex_lock(&memos_lock);
+    *memo = (struct toolchain_memo){.lock = PTHREAD_MUTEX_INITIALIZER, .next = memos};
+    memos = memo;
+    pthread_mutex_unlock(&memos_lock);
+    return memo;
+}
+
+/* The lines about the first processor that stay the same from one moment to the next. */
+static const char *describe_cpu(struct arena *arena)
+{
+    static const char *const stable[] = {"model", "stepping", "cache", "flags", "Features", "CPU "};
+    FILE *file = fopen("/proc/cpuinfo", "re");
+    struct buffer lines = {0};
+    char line[8192];
+
+    while (file && fgets(line, sizeof(line), file) && line[0] != '\n')
+        for (size_t i = 0; i < COUNT_OF(stable); i++)
+            if (text_starts(line, stable[i]))
+                buffer_add_text(&lines, line);
+    if (file)
+        fclose(file);
+    return buffer_finish(&lines, arena);
+}
+
+const struct probe_place *probe_place_make(struct error *error)
+{
+    struct arena *arena = &memo_make()->arena;
+    struct probe_place *place = ARENA_NEW(arena, struct probe_place);
+
+    place->cpu = describe_cpu(arena);
+    place->folder = scratch_make(arena, error);
+    if (!place->folder)
+        return NULL;
+    for (size_t i = 0; i < LANGUAGE_COUNT; i++)
+        if (!file_write(arena_printf(arena, "%s/%s", place->folder, sources[i].name),
+                        sources[i].text, strlen(sources[i].text), 0400, error))
+            return NULL;
+    return place;
+}
+
+struct toolchain *probe_toolchain_make(const struct probe_place *place)
+{
+    struct toolchain_memo *memo = memo_make();
+    struct toolchain *toolchain = ARENA_NEW(&memo->arena, struct toolchain);
+
+    memo->place = place;
+    toolchain->memo = memo;
+    return toolchain;
+}
+
+const char *probe_source(enum language language)
+{
+    return sources[language].name;
+}
+
+static void add_marking_folder(struct buffer *buffer, const char *text, const char *folder)
+{
+    for (const char *found; (found = strstr(text, folder)); text = found + strlen(folder)) {
+        buffer_add(buffer, text, (size_t)(found - text));
+        buffer_add_text(buffer, PROBE_FOLDER_MARK);
+    }
+    buffer_add_text(buffer, text);
+}
+
+/* The first error, without the name of the program that reports it or any other path. */
+static const char *complaint(struct arena *arena, const char *text)
+{
+    static const char *const marks[] = {"error: ", "fatal   : ", "Error-", "error #"};
+    const char *found = NULL;
+
+    for (size_t i = 0; !found && i < COUNT_OF(marks); i++)
+        if ((found = strcasestr(text, marks[i])))
+            found += strlen(marks[i]);
+    found = found ? found : text + strspn(text, "\n");
+
+    struct strlist words = strlist_words(arena, arena_copy(arena, found, strcspn(found, "\n")));
+    for (size_t i = 0; i < words.count; i++)
+        words.items[i] = path_name(words.items[i]);
+    const char *line = text_from_output(arena, strlist_join(arena, words, " "), FAILURE_BYTES_MAX);
+    return line[0] ? line : "the compiler failed without a message";
+}
+
+static struct answer run(struct arena *arena, const struct toolchain *toolchain,
+                         struct strlist argv, struct strlist variables)
+{
+    const char *folder = toolchain->memo->place->folder;
+    struct buffer text = {0};
+    struct process_result result =
+        process_run(arena, &(struct process_spec){.argv = argv,
+                                                  .environment = strlist_concat(
+                                                      arena, toolchain->environment, variables),
+                                                  .dir = folder,
+                                                  .sandbox = SANDBOX_COMPILE,
+                                                  .readable = toolchain->readable,
+                                                  .timeout_ms = PROBE_MS_MAX,
+                                                  .output_max = ANSWER_BYTES_MAX});
+
+    add_marking_folder(&text, result.out, folder);
+    add_marking_folder(&text, result.err, folder);
+
+    struct answer answer = {.text = buffer_finish(&text, arena)};
+    if (result.end != PROCESS_EXITED)
+        answer.failure = "the compiler did not answer";
+    else if (result.code != 0)
+        answer.failure = complaint(arena, result.err[0] ? result.err : result.out);
+    return answer;
+}
+
+struct answer probe_ask(struct arena *arena, const struct toolchain *toolchain,
+                        enum language language, struct strlist flags, struct strlist question)
+{
+    struct strlist argv = strlist_concat(arena, toolchain->drivers[language], flags);
+
+    strlist_extend(arena, &argv, question);
+    return run(arena, toolchain, argv, (struct strlist){0});
+}
+
+struct answer probe_trace(struct arena *arena, const struct toolchain *toolchain,
+                          enum language language, struct strlist flags)
+{
+    const char *program =
+        arena_printf(arena, "%s/%s", toolchain->memo->place->folder, random_id(arena));
+    struct answer answer = probe_ask(arena, toolchain, language, flags,
+                                     STRLIST(probe_source(language), "-o", program));
+
+    if (!answer.failure)
+        answer = run(arena, toolchain, STRLIST(program), STRLIST("LD_TRACE_LOADED_OBJECTS=1"));
+    unlink(program);
+    return answer;
+}
+
+const char *probe_plan(struct arena *arena, const struct toolchain *toolchain,
+                       enum language language, struct strlist flags, struct plan *plan)
+{
+    const char *dry_run = toolchain->family->dialect == DIALECT_NVCC ? "--dryrun" : "-###";
+    struct answer answer =
+        probe_ask(arena, toolchain, language, flags, STRLIST(dry_run, probe_source(language)));
+
+    *plan = plan_parse(arena, answer.text);
+    /* Older clangs report an error and still exit with 0. */
+    if (!answer.failure && strstr(answer.text, ": error: "))
+        return complaint(arena, answer.text);
+    if (!answer.failure && !(plan->compile.count && plan->link.count))
+        return "these flags do not build a program";
+    return answer.failure;
+}
+
+const char *probe_tools_key(struct arena *arena, const struct plan *plan)
+{
+    struct hash hash;
+
+    hash_start(&hash);
+    hash_add_text(&hash, plan->assemble.count ? plan->assemble.items[0] : NULL);
+    hash_add_text(&hash, plan->link.count ? plan->link.items[0] : NULL);
+    hash_add_text(&hash, command_value(plan->link, "-fuse-ld="));
+    /* collect2 looks for the linker in the folders of -B, which lead the library path too. */
+    for (size_t i = 0; i < plan->link.count; i++) {
+        if (text_starts(plan->link.items[i], "-L")) {
+            hash_add_text(&hash, plan->link.items[i]);
+            break;
+        }
+    }
+    return hash_finish(&hash, arena);
+}
+
+const char *probe_tools(struct arena *arena, const struct toolchain *toolchain,
+                        enum language language, struct strlist flags, const struct plan *plan,
+                        struct toolchain_info *info)
+{
+    bool integrated = plan->compile.count && !plan->assemble.count;
+    struct toolchain_info said = {0};
+    struct answer assembler = {.text = ""};
+    struct answer linker =
+        probe_ask(arena, toolchain, language, flags, STRLIST("-w", "-Wl,--version"));
+
+    if (!integrated)
+        assembler = probe_ask(arena, toolchain, language, flags,
+                              STRLIST("-w", "-Wa,--version", "-c", "-o", "/dev/null", "-x",
+                                      "assembler", "/dev/null"));
+    banner_parse(arena, arena_printf(arena, "%s\n%s", assembler.text, linker.text), &said);
+    info->linker = said.linker;
+    info->assembler = said.assembler;
+    if (integrated)
+        info->assembler = (struct tool){"llvm", info->compiler.version, info->compiler.build};
+    return assembler.failure ? assembler.failure : linker.failure;
+}
+
+struct memo_entry {
+    pthread_mutex_t lock;
+    const void *value;
+};
+
+const void *probe_once(const struct toolchain *toolchain, const struct memo_job *job)
+{
+    struct toolchain_memo *memo = toolchain->memo;
+
+    pthread_mutex_lock(&memo->lock);
+    struct memo_entry *entry = map_get(&memo->answers, job->key);
+    if (!entry) {
+        entry = ARENA_NEW(&memo->arena, struct memo_entry);
+        pthread_mutex_init(&entry->lock, NULL);
+        map_put(&memo->arena, &memo->answers, job->key, entry);
+    }
+    pthread_mutex_unlock(&memo->lock);
+
+    pthread_mutex_lock(&entry->lock);
+    if (!entry->value) {
+        struct arena arena = {0};
+        const void *value = job->compute(&arena, job->context);
+
+        pthread_mutex_lock(&memo->lock);
+        entry->value = job->keep(&memo->arena, value);
+        pthread_mutex_unlock(&memo->lock);
+        arena_free(&arena);
+    }
+    pthread_mutex_unlock(&entry->lock);
+    return entry->value;
+}

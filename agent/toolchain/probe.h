@@ -1,0 +1,75 @@
+/* Asks a toolchain questions, and remembers the answers. Private to agent/toolchain/. */
+#ifndef CULPRIT_TOOLCHAIN_PROBE_H
+#define CULPRIT_TOOLCHAIN_PROBE_H
+
+#include <pthread.h>
+
+#include "agent/toolchain/plan.h"
+#include "agent/toolchain/toolchain.h"
+#include "common/base/map.h"
+
+/* Stands in answers for the folders that differ from run to run. */
+#define PROBE_FOLDER_MARK "{scratch}"
+
+/* What the toolchains of one search share. It lasts as long as the program. */
+struct probe_place {
+    const char *folder; /* holds probe_source() for each language */
+    const char *cpu;    /* tells this model of processor from others, for -march=native */
+};
+
+struct toolchain_memo {
+    const struct probe_place *place;
+    const char *tools_key; /* probe_tools_key() with no flags */
+    struct strlist gpu_targets;
+    pthread_mutex_t lock; /* over the rest, once the toolchain has been found */
+    struct arena arena;   /* holds the toolchain itself too */
+    struct map answers;
+    struct toolchain_memo *next;
+};
+
+const struct probe_place *probe_place_make(struct error *error);
+
+/* An empty toolchain, which lasts as long as the program. */
+struct toolchain *probe_toolchain_make(const struct probe_place *place);
+
+/* A program that does nothing, in the place's folder. */
+const char *probe_source(enum language language);
+
+struct answer {
+    const char *failure; /* NULL, or the compiler's complaint on one line, with no path in it */
+    const char *text;    /* standard output, then standard error */
+};
+
+/* Runs the language's driver in the place's folder, under the sandbox. */
+struct answer probe_ask(struct arena *arena, const struct toolchain *toolchain,
+                        enum language language, struct strlist flags, struct strlist question);
+
+/* Builds probe_source() and asks the loader which libraries the program would load. */
+struct answer probe_trace(struct arena *arena, const struct toolchain *toolchain,
+                          enum language language, struct strlist flags);
+
+/* Asks what the driver would run to build a program. Returns NULL or the failure. */
+const char *probe_plan(struct arena *arena, const struct toolchain *toolchain,
+                       enum language language, struct strlist flags, struct plan *plan);
+
+/* Differs between two plans if their assemblers or linkers may. */
+const char *probe_tools_key(struct arena *arena, const struct plan *plan);
+
+/* Fills in the assembler and linker that the flags lead to. Returns NULL or the failure. */
+const char *probe_tools(struct arena *arena, const struct toolchain *toolchain,
+                        enum language language, struct strlist flags, const struct plan *plan,
+                        struct toolchain_info *info);
+
+/* Something to work out once for each toolchain and key. */
+struct memo_job {
+    const char *key;
+    const void *(*compute)(struct arena *arena, const void *context);
+    /* Copies what was computed into memory that lasts. */
+    const void *(*keep)(struct arena *arena, const void *value);
+    const void *context;
+};
+
+/* Callers of one key wait for the first of them; other keys go on meanwhile. */
+const void *probe_once(const struct toolchain *toolchain, const struct memo_job *job);
+
+#endif

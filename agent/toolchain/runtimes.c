@@ -1,0 +1,156 @@
+#include "agent/toolchain/runtimes.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <stddef.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "agent/toolchain/paths.h"
+#include "agent/toolchain/probe.h"
+#include "common/base/text.h"
+#include "common/protocol/banner.h"
+
+enum { BUILD_ID_BYTES_MAX = 64, BANNER_BYTES_MAX = 256 };
+
+#define LIBC offsetof(struct toolchain_info, libc)
+#define OPENMP offsetof(struct toolchain_info, openmp_runtime)
+#define FORTRAN offsetof(struct toolchain_info, fortran_runtime)
+
+/* By the real file's name, since conda can install LLVM's runtime under libgomp's. */
+static const struct {
+    const char *name_start, *family;
+    size_t role;
+} runtimes[] = {
+    {"libc.so", "glibc", LIBC},
+    {"libc-2.", "glibc", LIBC},
+    {"ld-musl", "musl", LIBC},
+    {"libgomp.", "libgomp", OPENMP},
+    {"libomp.", "libomp", OPENMP},
+    {"libiomp5.", "libiomp5", OPENMP},
+    {"libnvomp.", "libnvomp", OPENMP},
+    {"libgfortran.", "libgfortran", FORTRAN},
+    {"libflang_rt", "flang-rt", FORTRAN},
+    {"libnvf.", "libnvf", FORTRAN},
+    {"libifcore", "libifcore", FORTRAN},
+};
+
+static size_t round_up(size_t size, size_t alignment)
+{
+    return (size + alignment - 1) / alignment * alignment;
+}
+
+static const char *find_build_id(struct arena *arena, const char *notes, size_t size,
+                                 size_t alignment)
+{
+    for (size_t at = 0; at + sizeof(Elf64_Nhdr) <= size;) {
+        Elf64_Nhdr note;
+
+        memcpy(&note, notes + at, sizeof(note));
+        size_t name = at + sizeof(note), value = round_up(name + note.n_namesz, alignment);
+        if (value + note.n_descsz > size)
+            break;
+        if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof("GNU") &&
+            memcmp(notes + name, "GNU", sizeof("GNU")) == 0 && note.n_descsz <= BUILD_ID_BYTES_MAX)
+            return hex_encode(arena, notes + value, note.n_descsz);
+        at = round_up(value + note.n_descsz, alignment);
+    }
+    return NULL;
+}
+
+const char *elf_build_id(struct arena *arena, const void *bytes, size_t size)
+{
+    const char *file = bytes, *id = NULL;
+    Elf64_Ehdr header;
+    Elf64_Phdr segment;
+
+    if (size < sizeof(header) || memcmp(file, ELFMAG, SELFMAG) != 0 || file[EI_CLASS] != ELFCLASS64)
+        return NULL;
+    memcpy(&header, file, sizeof(header));
+    if (header.e_phoff > size || header.e_phnum > (size - header.e_phoff) / sizeof(segment))
+        return NULL;
+    for (size_t i = 0; !id && i < header.e_phnum; i++) {
+        memcpy(&segment, file + header.e_phoff + i * sizeof(segment), sizeof(segment));
+        if (segment.p_type == PT_NOTE && segment.p_offset <= size &&
+            segment.p_filesz <= size - segment.p_offset)
+            id = find_build_id(arena, file + segment.p_offset, segment.p_filesz,
+                               segment.p_align == 8 ? 8 : 4);
+    }
+    return id;
+}
+
+/* glibc carries the line that it prints when it is run. */
+static struct tool describe_glibc(struct arena *arena, const char *bytes, size_t size)
+{
+    const char *line = memmem(bytes, size, "GNU C Library ", strlen("GNU C Library "));
+    struct toolchain_info said = {0};
+
+    if (line && (size_t)(bytes + size - line) >= BANNER_BYTES_MAX)
+        banner_parse(arena, arena_copy(arena, line, BANNER_BYTES_MAX), &said);
+    return said.libc;
+}
+
+static struct tool describe_library(struct arena *arena, const char *path, const char *family)
+{
+    struct tool tool = {.family = family};
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+
+    if (fd < 0)
+        return tool;
+    size_t size = fstat(fd, &status) == 0 ? (size_t)status.st_size : 0;
+    void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+    close(fd);
+    if (bytes == MAP_FAILED)
+        return tool;
+    if (text_equal(family, "glibc"))
+        tool.version = describe_glibc(arena, bytes, size).version;
+    tool.build = elf_build_id(arena, bytes, size);
+    /* conda's libraries have none. */
+    if (!tool.build)
+        tool.build = hash_of(arena, bytes, size);
+    munmap(bytes, size);
+    return tool;
+}
+
+/* Returns what the loader says of a program that does nothing, or NULL if it does not build. */
+static const char *trace_libraries(struct arena *arena, const struct toolchain *toolchain,
+                                   struct strlist flags)
+{
+    enum language language = toolchain->drivers[LANGUAGE_FORTRAN].count ? LANGUAGE_FORTRAN
+                             : toolchain->drivers[LANGUAGE_C].count     ? LANGUAGE_C
+                                                                        : LANGUAGE_CXX;
+    struct answer traced = probe_trace(arena, toolchain, language,
+                                       strlist_concat(arena, flags, STRLIST("-Wl,--no-as-needed")));
+
+    return traced.failure ? NULL : traced.text;
+}
+
+void runtimes_identify(struct toolchain *toolchain)
+{
+    struct arena arena = {0};
+    const char *trace =
+        trace_libraries(&arena, toolchain, strlist_words(&arena, toolchain->family->openmp_flags));
+
+    if (!trace)
+        trace = trace_libraries(&arena, toolchain, (struct strlist){0});
+
+    /* Each line is "NAME => PATH (ADDRESS)". */
+    struct strlist lines = strlist_split(&arena, trace ? trace : "", "\n");
+    for (size_t i = 0; i < lines.count; i++) {
+        const char *start = strchr(lines.items[i], '/'), *end = strrchr(lines.items[i], ' ');
+        const char *path = start && end && start < end
+                               ? path_real(&arena, arena_copy(&arena, start, (size_t)(end - start)))
+                               : NULL;
+
+        for (size_t j = 0; path && j < COUNT_OF(runtimes); j++) {
+            struct tool *tool = (void *)((char *)&toolchain->info + runtimes[j].role);
+
+            if (!tool->family && text_starts(path_name(path), runtimes[j].name_start))
+                *tool = describe_library(&toolchain->memo->arena, path, runtimes[j].family);
+        }
+    }
+    arena_free(&arena);
+}

@@ -1,0 +1,228 @@
+#include "agent/toolchain/surroundings.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "agent/toolchain/paths.h"
+#include "common/base/text.h"
+
+/* All that a toolchain inherits. Any other variable could change a result with no trace in it. */
+static const struct {
+    const char *name;
+    bool from_modules_only;
+} inherited[] = {
+    {"PATH"},        {"LD_LIBRARY_PATH"},      {"LIBRARY_PATH", true},
+    {"CPATH", true}, {"C_INCLUDE_PATH", true}, {"CPLUS_INCLUDE_PATH", true},
+};
+
+static const char *const path_tools[] = {"as", "ld", "ld.bfd", "ld.gold", "ld.lld", "ld.mold"};
+
+static const struct {
+    const char *name;
+    const char *only_with; /* for one that another compiler may have left on the library path */
+} known_libraries[] = {
+    {"libgomp.so"},     {"libomp.so", "-lomp"}, {"libiomp5.so", "-liomp5"},
+    {"libgfortran.so"}, {"libstdc++.so"},       {"libquadmath.so"},
+    {"libgcc_s.so.1"},  {"libasan.so"},         {"libc.so"},
+};
+
+static const char *const system_folders[] = {"/usr", "/lib", "/lib64", "/bin", "/sbin"};
+
+/* Whether letting a subprocess read the folder would show it the user's own files or token. */
+static bool holds_private_files(struct arena *arena, const char *folder)
+{
+    const char *private[] = {getenv("HOME"), xdg_directory(arena, XDG_CONFIG),
+                             xdg_directory(arena, XDG_STATE), xdg_directory(arena, XDG_DATA),
+                             "/tmp"};
+
+    for (size_t i = 0; i < COUNT_OF(private); i++) {
+        const char *real = private[i] ? path_real(arena, private[i]) : NULL;
+
+        if ((real && path_within(real, folder)) || (private[i] && path_within(private[i], folder)))
+            return true;
+    }
+    return false;
+}
+
+/* Returns false if the path is too wide to be added. */
+static bool allow(struct arena *arena, struct toolchain *toolchain, const char *path)
+{
+    const char *real = path_real(arena, path);
+
+    if (!real)
+        return true;
+    if (holds_private_files(arena, real))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(system_folders); i++)
+        if (path_within(real, system_folders[i]))
+            return true;
+    for (size_t i = 0; i < toolchain->readable.count; i++)
+        if (path_within(real, toolchain->readable.items[i]))
+            return true;
+    strlist_add(arena, &toolchain->readable, real);
+    return true;
+}
+
+/* Spack links each package against others in its tree, and NVIDIA's and Intel's compilers reach
+ * into the components beside them. */
+static const char *enclosing_tree(struct arena *arena, const char *prefix)
+{
+    static const char *const signs[] = {".spack-db", "math_libs", "setvars.sh"};
+
+    for (; strcmp(prefix, "/") != 0; prefix = path_parent(arena, prefix))
+        for (size_t i = 0; i < COUNT_OF(signs); i++)
+            if (access(arena_printf(arena, "%s/%s", prefix, signs[i]), F_OK) == 0)
+                return prefix;
+    return NULL;
+}
+
+static void allow_installation(struct arena *arena, struct toolchain *toolchain, const char *path)
+{
+    static const char *const parts[] = {"bin", "lib", "lib64", "libexec", "include"};
+    const char *folder = path_parent(arena, path);
+    const char *prefix = text_ends(folder, "/bin") ? path_parent(arena, folder) : folder;
+    const char *tree = enclosing_tree(arena, prefix);
+
+    if ((tree && allow(arena, toolchain, tree)) || allow(arena, toolchain, prefix))
+        return;
+    /* It was installed straight into the home folder or ~/.local. */
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        allow(arena, toolchain, arena_printf(arena, "%s/%s", prefix, parts[i]));
+    allow(arena, toolchain, path);
+}
+
+void surroundings_add_program(struct arena *arena, struct toolchain *toolchain, const char *path)
+{
+    const char *real = path_real(arena, path);
+
+    if (!real)
+        return;
+    allow_installation(arena, toolchain, real);
+    allow(arena, toolchain, path_parent(arena, path));
+}
+
+struct strlist surroundings_path_tools(struct arena *arena, struct strlist environment)
+{
+    struct strlist folders = environment_folders(arena, environment, "PATH"), tools = {0};
+
+    for (size_t i = 0; i < COUNT_OF(path_tools); i++) {
+        const char *path = path_find_program(arena, path_tools[i], folders);
+
+        if (path)
+            strlist_add(arena, &tools, path);
+    }
+    return tools;
+}
+
+static void set_folders(struct arena *arena, struct toolchain *toolchain, const char *name,
+                        struct strlist folders)
+{
+    const char *start = arena_printf(arena, "%s=", name);
+    struct strlist others = {0};
+
+    for (size_t i = 0; i < toolchain->environment.count; i++)
+        if (!text_starts(toolchain->environment.items[i], start))
+            strlist_add(arena, &others, toolchain->environment.items[i]);
+    if (folders.count)
+        strlist_add(arena, &others,
+                    arena_printf(arena, "%s%s", start, strlist_join(arena, folders, ":")));
+    toolchain->environment = others;
+}
+
+void surroundings_start(struct arena *arena, struct toolchain *toolchain,
+                        const struct candidate *candidate)
+{
+    for (size_t i = 0; i < LANGUAGE_COUNT; i++)
+        if (candidate->drivers[i])
+            surroundings_add_program(arena, toolchain, candidate->drivers[i]);
+    for (size_t i = 0; i < COUNT_OF(inherited); i++) {
+        if (inherited[i].from_modules_only && !candidate->module)
+            continue;
+        struct strlist folders =
+            environment_folders(arena, candidate->environment, inherited[i].name);
+        bool is_path = text_equal(inherited[i].name, "PATH");
+
+        for (size_t j = 0; !is_path && j < folders.count; j++)
+            allow(arena, toolchain, folders.items[j]);
+        if (is_path) {
+            strlist_add_unique(arena, &folders, "/usr/bin");
+            strlist_add_unique(arena, &folders, "/bin");
+        }
+        set_folders(arena, toolchain, inherited[i].name, folders);
+    }
+    /* If one of these were unreadable, the driver would silently take the next on PATH. */
+    struct strlist tools = surroundings_path_tools(arena, toolchain->environment);
+    for (size_t i = 0; i < tools.count; i++)
+        surroundings_add_program(arena, toolchain, tools.items[i]);
+}
+
+struct strlist surroundings_libraries(struct arena *arena, const struct plan *plan)
+{
+    struct strlist libraries = {0};
+
+    for (size_t i = 0; i < COUNT_OF(known_libraries); i++) {
+        const char *found = NULL, *only_with = known_libraries[i].only_with;
+
+        if (only_with && !strlist_has(plan->link, only_with))
+            continue;
+        for (size_t j = 0; !found && j < plan->link.count; j++) {
+            const char *word = plan->link.items[j];
+            const char *path = text_starts(word, "-L")
+                                   ? arena_printf(arena, "%s/%s", word + 2, known_libraries[i].name)
+                                   : NULL;
+
+            found = path && access(path, F_OK) == 0 ? path_real(arena, path) : NULL;
+        }
+        if (found)
+            strlist_add(arena, &libraries, found);
+    }
+    return libraries;
+}
+
+/* The system's own folders hold a libc, and so does a compiler's sysroot, whose libc is for
+ * linking only and would not run under the system's loader. */
+static bool holds_libc(struct arena *arena, const char *folder)
+{
+    return access(arena_printf(arena, "%s/libc.so.6", folder), F_OK) == 0 ||
+           access(arena_printf(arena, "%s/libc.so", folder), F_OK) == 0;
+}
+
+/* Whether one of the folders has a library that the loader would take for this one. */
+static bool is_shadowed(struct arena *arena, const char *library, struct strlist folders)
+{
+    const char *name = path_name(library), *version = strstr(name, ".so.");
+    int length = version ? (int)(strchrnul(version + strlen(".so."), '.') - name) : 0;
+
+    for (size_t i = 0; version && i < folders.count; i++)
+        if (access(arena_printf(arena, "%s/%.*s", folders.items[i], length, name), F_OK) == 0)
+            return true;
+    return false;
+}
+
+void surroundings_add_plan(struct arena *arena, struct toolchain *toolchain,
+                           const struct plan *plan)
+{
+    const struct strlist commands[] = {plan->compile, plan->assemble, plan->link};
+    struct strlist libraries = surroundings_libraries(arena, plan), own = {0}, system = {0};
+    struct strlist others = environment_folders(arena, toolchain->environment, "LD_LIBRARY_PATH");
+
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (commands[i].count && commands[i].items[0][0] == '/')
+            surroundings_add_program(arena, toolchain, commands[i].items[0]);
+    for (size_t i = 0; i < libraries.count; i++) {
+        const char *folder = path_parent(arena, libraries.items[i]);
+
+        allow(arena, toolchain, folder);
+        if (!strstr(path_name(libraries.items[i]), ".so."))
+            continue; /* a linker script */
+        if (!holds_libc(arena, folder))
+            strlist_add_unique(arena, &own, folder);
+        else if (!strstr(folder, "sysroot") && is_shadowed(arena, libraries.items[i], others))
+            strlist_add_unique(arena, &system, folder);
+    }
+    strlist_extend(arena, &own, system);
+    for (size_t i = 0; i < others.count; i++)
+        strlist_add_unique(arena, &own, others.items[i]);
+    set_folders(arena, toolchain, "LD_LIBRARY_PATH", own);
+}

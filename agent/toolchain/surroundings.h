@@ -1,0 +1,27 @@
+/* The environment that a toolchain runs in, and the files that it must be able to read. */
+#ifndef CULPRIT_TOOLCHAIN_SURROUNDINGS_H
+#define CULPRIT_TOOLCHAIN_SURROUNDINGS_H
+
+#include "agent/toolchain/drivers.h"
+#include "agent/toolchain/plan.h"
+#include "agent/toolchain/toolchain.h"
+
+/* Sets `environment` and `readable` to what its drivers need to start. */
+void surroundings_start(struct arena *arena, struct toolchain *toolchain,
+                        const struct candidate *candidate);
+
+/* Adds the programs that the plan runs, and puts the runtime libraries that it links first on the
+ * loader's path. */
+void surroundings_add_plan(struct arena *arena, struct toolchain *toolchain,
+                           const struct plan *plan);
+
+/* Adds the installation that holds a program. */
+void surroundings_add_program(struct arena *arena, struct toolchain *toolchain, const char *path);
+
+/* The assembler and linkers that a driver would take from the environment's PATH. */
+struct strlist surroundings_path_tools(struct arena *arena, struct strlist environment);
+
+/* The C, C++, Fortran and OpenMP libraries in the folders that the plan links from. */
+struct strlist surroundings_libraries(struct arena *arena, const struct plan *plan);
+
+#endif
