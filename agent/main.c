@@ -3,6 +3,8 @@
 int main(int argc, char **argv)
 {
     static const struct command *const commands[] = {
+        &submit_command,
+        &forget_command,
         &new_command,
         &lint_command,
         NULL,

@@ -6,8 +6,13 @@
 #include "common/protocol/catalogue.h"
 #include "common/protocol/report.h"
 
-/* --server, --yes and the other options of a command that talks to a server. */
+/* --server, --yes, --dry-run and the other options of a command that sends results. */
 extern const struct command_option delivery_options[];
+/* --label, for a command that describes this machine. */
+extern const struct command_option identity_options[];
+
+/* Whether the settings ask for a delivery, with --server or --dry-run. */
+bool delivery_wanted(const struct settings *settings);
 
 /* Gives the machine its stored random id, and the label that the volunteer chose, if any. */
 bool machine_identify(const struct settings *settings, struct machine *machine,
@@ -16,12 +21,22 @@ bool machine_identify(const struct settings *settings, struct machine *machine,
 struct delivery;
 
 /* Says what will be public, asks if this server has no consent yet, and starts sending what
- * earlier runs left. A server that cannot be reached is no error. Returns NULL on failure. */
+ * earlier runs left. A server that cannot be reached is no error. Returns NULL on failure.
+ * With --dry-run it asks, stores and sends nothing, and delivery_finish() prints each report on
+ * standard output. `machine` may be NULL. */
 struct delivery *delivery_start(const struct settings *settings, const struct catalogue *catalogue,
                                 const struct machine *machine, struct error *error);
 
-/* Stores a batch durably, and sends it in the background. */
+/* Stores a batch of any size durably, and sends it in the background. It must have been scrubbed.
+ * Nothing in it is used after the call. For one thread at a time. */
 bool delivery_add(struct delivery *delivery, const struct report *batch, struct error *error);
+
+/* Waits a bounded time for what is still unsent, after which nothing may be added. Returns
+ * whether all that was added has been dealt with, and none of it rejected. */
+bool delivery_drain(struct delivery *delivery);
+/* After delivery_drain(): NULL if the server has none of that report. */
+const char *delivery_permalink(struct delivery *delivery, struct arena *arena,
+                               const char *report_id);
 
 /* Waits a bounded time for what is still unsent, says what stays on disk, and frees the delivery.
  * Returns the permalink of the report with that id, or NULL if the server has none of it yet. */

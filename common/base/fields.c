@@ -241,3 +241,12 @@ void json_set_text(json_t *object, const char *key, const char *text)
     if (text)
         json_object_set_new(object, key, json_string(text));
 }
+
+char *json_to_text(struct arena *arena, const json_t *json, size_t flags)
+{
+    size_t size = json_dumpb(json, NULL, 0, flags);
+    char *text = ARENA_ARRAY(arena, char, size + 1);
+
+    json_dumpb(json, text, size, flags);
+    return text;
+}

@@ -62,7 +62,8 @@ struct strlist field_strings(struct field field, size_t max, const char *(*read)
 /* Checks the `format` member of a stored document against the newest that this program knows. */
 int field_format(const struct field *root, int newest);
 
-/* For encoding. */
+/* For encoding. `flags` are Jansson's, such as JSON_COMPACT. */
+char *json_to_text(struct arena *arena, const json_t *json, size_t flags);
 json_t *json_from_strlist(struct strlist list);
 /* Leaves the member out when the text is NULL. */
 void json_set_text(json_t *object, const char *key, const char *text);

@@ -1,0 +1,32 @@
+/* Cuts reports into the bodies of requests. */
+#ifndef CULPRIT_CLIENT_BATCH_H
+#define CULPRIT_CLIENT_BATCH_H
+
+#include "common/base/map.h"
+#include "common/protocol/catalogue.h"
+#include "common/protocol/report.h"
+
+/* Well below a Culprit server's limit, since a reverse proxy's is often 1 MB. */
+enum { BATCH_BYTES_AIM = 900 * 1000 };
+
+struct batch {
+    const char *body;
+    /* NULL for built-in reproducers. Otherwise all in it is of this one "REPRODUCER@REVISION", and
+     * it may go only to a server that has that. */
+    const char *needs;
+};
+
+/* `struct batcher batcher = {.arena = ..., .catalogue = ...};` is a new one. */
+struct batcher {
+    struct arena *arena;
+    const struct catalogue *catalogue;
+    /* What each result so far needs, if anything: its diagnosis may come later. */
+    struct map needs_by_result;
+};
+
+/* Calls `take` with each batch in order, until it fails. A diagnosis never precedes its result. */
+bool batcher_cut(struct batcher *batcher, const struct report *report,
+                 bool (*take)(void *context, const struct batch *batch, struct error *error),
+                 void *context, struct error *error);
+
+#endif

@@ -1,0 +1,166 @@
+#include "agent/client/volunteer.h"
+
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "agent/client/state.h"
+#include "agent/process/process.h"
+#include "common/base/file.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
+
+enum { TOKEN_BYTES_MAX = 512, CANCEL_POLL_MS = 100 };
+
+static const char *const notice[] = {
+    "  - the CPU and GPU models, the operating system and the kernel's version",
+    "  - the versions and vendors of the compilers, assemblers, linkers and runtimes",
+    "  - each test's flags, outcome and values, with excerpts of logs and assembly",
+    "  - a random id for each machine, and its label if you gave it one",
+    "No host name, user name, path, serial number or address is sent.",
+    "--dry-run shows all that would be sent, and 'culprit-agent forget' deletes it again.",
+};
+
+bool volunteer_confirm(const struct settings *settings, const char *question, struct error *error)
+{
+    static const char *const agreement[] = {"y", "yes"};
+    struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
+    char answer[64] = "";
+
+    if (setting_switch(settings, "yes"))
+        return true;
+    if (!isatty(STDIN_FILENO))
+        return error_set(error, "there is no terminal to ask \"%s\"; give --yes to agree",
+                         question);
+    fprintf(stderr, "%s [y/N] ", text_for_terminal(settings->arena, question));
+    /* The agent catches Ctrl-C, so a plain read would go on waiting. */
+    while (!process_cancelled() && poll(&input, 1, CANCEL_POLL_MS) <= 0) {
+    }
+    if (!process_cancelled() && fgets(answer, sizeof answer, stdin) &&
+        text_index(text_trim(settings->arena, answer), agreement, COUNT_OF(agreement)) >= 0)
+        return true;
+    return error_set(error, "you did not agree, so nothing was done");
+}
+
+static const char *consent_path(const struct connection *connection, struct arena *arena)
+{
+    return arena_printf(arena, "%s/consent.json", connection->folder);
+}
+
+static const char *token_path(const struct connection *connection, struct arena *arena,
+                              size_t number)
+{
+    return arena_printf(arena, "%s/token-%zu.json", connection->folder, number);
+}
+
+bool volunteer_consent(const struct connection *connection, const struct settings *settings,
+                       struct error *error)
+{
+    const char *path = consent_path(connection, settings->arena), *agreed;
+
+    if (!state_read(settings->arena, path, "server", &agreed, error))
+        return false;
+    if (agreed)
+        return true;
+    log_note("Anyone who can reach %s will be able to read:", connection->url);
+    for (size_t i = 0; i < COUNT_OF(notice); i++)
+        log_note("%s", notice[i]);
+    return volunteer_confirm(settings, "Publish the results?", error) &&
+           state_create(path, "server", connection->url, error);
+}
+
+/* It goes into a header, so it must be one printable word. */
+static bool is_token(const char *text)
+{
+    size_t length = 0;
+
+    while (text && text[length] > ' ' && text[length] <= '~')
+        length++;
+    return length && length <= TOKEN_BYTES_MAX && !text[length];
+}
+
+bool volunteer_given_token(const struct settings *settings, const char **token, struct error *error)
+{
+    const char *given = setting_text(settings, "token");
+
+    *token = given ? text_trim(settings->arena, given) : NULL;
+    return !given || is_token(*token) ||
+           error_set(error, "--token must be one word, as the server issued it");
+}
+
+bool volunteer_tokens(const struct connection *connection, struct arena *arena,
+                      struct strlist *tokens, struct error *error)
+{
+    *tokens = (struct strlist){0};
+    for (;;) {
+        const char *path = token_path(connection, arena, tokens->count + 1), *token;
+
+        if (!state_read(arena, path, "token", &token, error))
+            return false;
+        if (!token)
+            return true;
+        if (!is_token(token))
+            return error_set(error, "%s does not hold a token", path);
+        strlist_add(arena, tokens, token);
+    }
+}
+
+static struct reply state_failure(struct arena *arena, const struct error *error)
+{
+    return (struct reply){.kind = REPLY_BLOCKED, .reason = arena_strdup(arena, error->message)};
+}
+
+/* Earlier tokens are kept, since only they can delete what was sent with them. */
+static struct reply register_anew(struct connection *connection, struct arena *arena,
+                                  const char *path, const char **token)
+{
+    struct request request = {.method = "POST", .path = "/volunteers", .body = "{}"};
+    struct reply reply = connection_request(connection, arena, &request);
+    const char *issued = json_string_value(json_object_get(reply.json, "token"));
+    struct error error;
+
+    issued = arena_strdup(arena, issued);
+    json_decref(reply.json);
+    reply.json = NULL;
+    if (reply.kind != REPLY_OK || !is_token(issued)) {
+        reply.kind = reply.kind == REPLY_LATER ? REPLY_LATER : REPLY_BLOCKED;
+        reply.reason = arena_printf(arena, "asked for a token, %s", reply.reason);
+        return reply;
+    }
+    if (!state_create(path, "token", issued, &error) ||
+        !state_read(arena, path, "token", token, &error))
+        return state_failure(arena, &error);
+    return reply;
+}
+
+struct reply volunteer_token(struct connection *connection, struct arena *arena,
+                             const char *refused, const char **token)
+{
+    struct reply reply = {.kind = REPLY_OK};
+    struct strlist tokens;
+    struct error error;
+    int lock;
+
+    /* The lock spares the server a registration from every node that starts at this moment. */
+    enum lock_outcome turn =
+        state_lock(arena_printf(arena, "%s/token.lock", connection->folder), &lock);
+    if (!volunteer_tokens(connection, arena, &tokens, &error))
+        reply = state_failure(arena, &error);
+    else if (tokens.count && !text_equal(tokens.items[tokens.count - 1], refused))
+        *token = tokens.items[tokens.count - 1];
+    else if (turn == LOCK_BUSY)
+        reply = (struct reply){.kind = REPLY_LATER, .reason = "another agent is getting the token"};
+    else
+        reply = register_anew(connection, arena, token_path(connection, arena, tokens.count + 1),
+                              token);
+    state_unlock(lock);
+    return reply;
+}
+
+void volunteer_erase(const struct connection *connection, struct arena *arena)
+{
+    unlink(consent_path(connection, arena));
+    for (size_t number = 1; unlink(token_path(connection, arena, number)) == 0;)
+        number++;
+}

@@ -1,0 +1,31 @@
+/* A volunteer's standing with one server: their consent and their token. */
+#ifndef CULPRIT_CLIENT_VOLUNTEER_H
+#define CULPRIT_CLIENT_VOLUNTEER_H
+
+#include "agent/client/connection.h"
+
+/* Asks a question on the terminal, unless --yes answers it. Anything but a yes is an error, which
+ * says how to go on. */
+bool volunteer_confirm(const struct settings *settings, const char *question, struct error *error);
+
+/* The first time for this server, says what will be public and asks. The answer is kept. */
+bool volunteer_consent(const struct connection *connection, const struct settings *settings,
+                       struct error *error);
+
+/* The token of --token, or NULL if there is none. */
+bool volunteer_given_token(const struct settings *settings, const char **token,
+                           struct error *error);
+
+/* Every token that the server has issued to this state folder, oldest first. */
+bool volunteer_tokens(const struct connection *connection, struct arena *arena,
+                      struct strlist *tokens, struct error *error);
+
+/* Gets the stored token, and registers if there is none, or none but the `refused` one. Nodes that
+ * share a state folder all get the same. Only a reply of REPLY_OK sets `token`. */
+struct reply volunteer_token(struct connection *connection, struct arena *arena,
+                             const char *refused, const char **token);
+
+/* Removes the consent and the tokens. */
+void volunteer_erase(const struct connection *connection, struct arena *arena);
+
+#endif
