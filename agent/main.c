@@ -1,8 +1,10 @@
 #include "agent/commands.h"
+#include "agent/fingerprint/gpu.h"
 
 int main(int argc, char **argv)
 {
     static const struct command *const commands[] = {
+        &info_command,
         &submit_command,
         &forget_command,
         &new_command,
@@ -17,5 +19,6 @@ int main(int argc, char **argv)
         .command_count = COUNT_OF(commands) - 1,
     };
 
+    gpu_probe_intercept(argc, argv);
     return program_main(&program, argc, argv);
 }

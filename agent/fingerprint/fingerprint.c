@@ -4,11 +4,14 @@
 #include <sys/utsname.h>
 
 #include "agent/fingerprint/cpu.h"
+#include "agent/fingerprint/gpu.h"
 #include "agent/fingerprint/system.h"
 #include "common/base/text.h"
 
 /* The most that Linux can be built for. One cpu_set_t holds only 1024. */
 enum { CPUS_MAX = 8192 };
+/* Without persistence mode, the driver takes a few seconds to wake each card. */
+enum { GPU_PROBE_MS_MAX = 30 * 1000 };
 
 static int count_usable_cpus(struct arena *arena)
 {
@@ -31,5 +34,5 @@ void fingerprint_take(struct arena *arena, struct fingerprint *fingerprint)
     machine->kernel = text_from_output(arena, names.release, DESCRIPTION_BYTES_MAX);
     machine->virtualization = cpu_read(arena, &machine->cpu);
     system_describe(arena, "", machine);
-    fingerprint->no_gpu_reason = "GPUs are not looked for";
+    gpus_find(arena, GPU_PROBE_MS_MAX, fingerprint);
 }

@@ -1,0 +1,140 @@
+/* `info`: this machine and its toolchains, as they would be sent. */
+#include <stdio.h>
+
+#include "agent/client/delivery.h"
+#include "agent/client/scrub.h"
+#include "agent/commands.h"
+#include "agent/process/process.h"
+#include "agent/process/sandbox.h"
+#include "agent/runner/lab.h"
+#include "common/analysis/microarch.h"
+#include "common/base/text.h"
+
+enum { LINE_COLUMNS = 100, NAME_COLUMNS = 18 };
+
+static const struct command_option info_options[] = {
+    {"json", NULL, "print JSON"},
+    {0},
+};
+
+/* Prints a name and its value, folded between words. A NULL value prints nothing. */
+static void print_row(struct arena *arena, const char *name, const char *value)
+{
+    if (!value)
+        return;
+    struct strlist words = strlist_words(arena, text_for_terminal(arena, value));
+    int column = printf("  %-*s", NAME_COLUMNS - 3, name);
+
+    for (size_t i = 0; i < words.count; i++) {
+        if (i && column + snprintf(NULL, 0, " %s", words.items[i]) > LINE_COLUMNS)
+            column = printf("\n%*s", NAME_COLUMNS - 1, "") - 1;
+        column += printf(" %s", words.items[i]);
+    }
+    putchar('\n');
+}
+
+static void print_machine(struct arena *arena, const struct machine *machine,
+                          const char *no_gpu_reason)
+{
+    const struct cpu *cpu = &machine->cpu;
+
+    printf("Machine %s\n", machine->id);
+    print_row(arena, "Label", machine->label);
+    print_row(arena, "CPU", cpu->brand);
+    print_row(arena, "Model",
+              arena_printf(arena, "%s: %s %s, family %d, model %d, stepping %d",
+                           microarch_name(arena, cpu), machine->arch, cpu->vendor, cpu->family,
+                           cpu->model, cpu->stepping));
+    print_row(arena, "Microcode", cpu->microcode);
+    print_row(arena, "Instructions", strlist_join(arena, cpu->isa, " "));
+    print_row(arena, "OS", machine->os);
+    print_row(arena, "Kernel", machine->kernel);
+    print_row(arena, "Virtualization", machine->virtualization);
+    for (size_t i = 0; i < machine->gpus.count; i++) {
+        const struct gpu *gpu = &machine->gpus.items[i];
+
+        print_row(arena, arena_printf(arena, "GPU %zu", i),
+                  arena_printf(arena, "%s, compute capability %s, driver %s", gpu->name,
+                               gpu->compute_capability, gpu->driver ? gpu->driver : "unknown"));
+    }
+    if (no_gpu_reason)
+        print_row(arena, "GPU", arena_printf(arena, "none: %s", no_gpu_reason));
+    print_row(arena, "Sandbox", sandbox_level());
+}
+
+static void print_tool(struct arena *arena, const char *name, const struct tool *tool)
+{
+    const char *described = tool_describe(arena, tool);
+
+    print_row(arena, name,
+              described && tool->build ? arena_printf(arena, "%s [%s]", described, tool->build)
+                                       : described);
+}
+
+static void print_toolchain(struct arena *arena, size_t index, const struct toolchain_info *info)
+{
+    printf("\nToolchain %zu\n", index);
+    print_tool(arena, "Compiler", &info->compiler);
+    print_tool(arena, "Host compiler", &info->host_compiler);
+    print_tool(arena, "Assembler", &info->assembler);
+    print_tool(arena, "Linker", &info->linker);
+    print_tool(arena, "C library", &info->libc);
+    print_tool(arena, "OpenMP runtime", &info->openmp_runtime);
+    print_tool(arena, "Fortran runtime", &info->fortran_runtime);
+    print_row(arena, "Target", info->target);
+}
+
+static void print_text(struct arena *arena, const struct report *report, const struct lab *lab)
+{
+    print_machine(arena, &report->machine, lab->fingerprint.no_gpu_reason);
+    for (size_t i = 0; i < report->toolchains.count; i++)
+        print_toolchain(arena, i, &report->toolchains.items[i]);
+    if (!report->toolchains.count)
+        puts("\nNo compiler was found. Name one with --cc, or a module with --module.");
+}
+
+/* A report's own members, and beside them what only helps here. */
+static void print_json(struct arena *arena, const struct report *report, const struct lab *lab)
+{
+    json_t *json = report_encode(report);
+
+    json_object_del(json, "id");
+    json_object_del(json, "results");
+    json_object_del(json, "diagnoses");
+    json_set_text(json, "sandbox", sandbox_level());
+    json_set_text(json, "microarch", microarch_name(arena, &report->machine.cpu));
+    json_set_text(json, "no_gpu_reason", lab->fingerprint.no_gpu_reason);
+    json_object_set_new(json, "usable_cpus", json_integer(lab->fingerprint.usable_cpus));
+    puts(json_to_text(arena, json, JSON_INDENT(2)));
+    json_decref(json);
+}
+
+static enum exit_status info(const struct settings *settings, struct error *error)
+{
+    struct arena *arena = settings->arena;
+    struct lab *lab = lab_open(settings, error);
+
+    if (!lab)
+        return EXIT_TROUBLE;
+    struct report report = {
+        .id = "", .agent = CULPRIT_VERSION, .machine = lab->fingerprint.machine};
+    bool ok = (!process_cancelled() || error_set(error, "interrupted")) &&
+              machine_identify(settings, &report.machine, error);
+    if (ok) {
+        for (size_t i = 0; i < lab->toolchains.all.count; i++)
+            *LIST_PUSH(arena, &report.toolchains) = lab->toolchains.all.items[i]->info;
+        report_scrub(arena, &report);
+        (setting_switch(settings, "json") ? print_json : print_text)(arena, &report, lab);
+    }
+    lab_close(lab);
+    return ok ? EXIT_DONE : EXIT_TROUBLE;
+}
+
+const struct command info_command = {
+    .name = "info",
+    .summary = "show this machine and its toolchains, as they would be sent",
+    .examples = "culprit-agent info\n"
+                "culprit-agent info --module 'gcc/12 cuda/12' --json\n",
+    .options = {lab_options, sandbox_options, identity_options, info_options},
+    .run = info,
+};
