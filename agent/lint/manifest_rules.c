@@ -1,5 +1,6 @@
 /* Finds what a valid manifest says in vain, or leaves unsaid. */
 #include "agent/lint/rules.h"
+#include "agent/toolchain/family.h"
 
 void lint_add(struct lint *lint, enum lint_level level, const char *format, ...)
 {
@@ -10,6 +11,20 @@ void lint_add(struct lint *lint, enum lint_level level, const char *format, ...)
     va_end(arguments);
     *LIST_PUSH(lint->arena, &lint->notes) =
         (struct lint_note){.level = level, .file = MANIFEST_NAME, .text = text};
+}
+
+size_t lint_declared_checks(const struct variant *variant)
+{
+    return variant->checks.count - (variant->expected_output ? 2 : 1);
+}
+
+static void lint_families(struct lint *lint, struct strlist names)
+{
+    for (size_t i = 0; i < names.count; i++)
+        if (!family_named(names.items[i]))
+            lint_add(lint, LINT_WARNING,
+                     "no compiler family is called \"%s\"; g++ and gfortran belong to \"gcc\"",
+                     names.items[i]);
 }
 
 static void lint_check(struct lint *lint, const struct variant *variant, const struct check *check)
@@ -46,18 +61,25 @@ static void find_idle_settings(struct lint *lint, const struct variant *variant)
 
 static void lint_variant(struct lint *lint, const struct variant *variant)
 {
-    for (size_t i = 0; i + 1 < variant->checks.count; i++)
+    for (size_t i = 0; i < lint_declared_checks(variant); i++)
         lint_check(lint, variant, &variant->checks.items[i]);
     find_idle_settings(lint, variant);
-    for (size_t i = 0; i < variant->flag_sets.count; i++)
-        if (!compilers_include(variant->compilers, variant->flag_sets.items[i].family))
+    lint_families(lint, variant->compilers);
+    for (size_t i = 0; i < variant->flag_sets.count; i++) {
+        const char *family = variant->flag_sets.items[i].family;
+
+        lint_families(lint, STRLIST(family));
+        if (!compilers_include(variant->compilers, family))
             lint_add(lint, LINT_WARNING,
                      "variant %s: it has flag sets for %s, which its \"compilers\" leave out",
-                     variant->name, variant->flag_sets.items[i].family);
+                     variant->name, family);
+    }
 }
 
 void lint_manifest(struct lint *lint, const struct reproducer *reproducer)
 {
     for (size_t i = 0; i < reproducer->variants.count; i++)
         lint_variant(lint, &reproducer->variants.items[i]);
+    for (size_t i = 0; i < reproducer->remedies.count; i++)
+        lint_families(lint, reproducer->remedies.items[i].compilers);
 }

@@ -44,7 +44,7 @@ static void find_unreported_checks(const struct subject *subject)
 {
     const struct variant *variant = subject->variant;
 
-    for (size_t c = 0; c + 1 < variant->checks.count; c++) {
+    for (size_t c = 0; c < lint_declared_checks(variant); c++) {
         const char *name = variant->checks.items[c].name;
         bool found = false;
 
@@ -88,8 +88,13 @@ static void check_include(const struct subject *subject, const struct literal *i
                             include->text, subject->variant->name));
 }
 
-static bool is_used(const struct subject *subject, const char *path)
+static bool is_used(const struct subject *subject, const struct file *source)
 {
+    const char *path = source->path;
+
+    if (source == subject->variant->input || source == subject->variant->expected_output ||
+        strlist_has(subject->variant->arguments, path))
+        return true;
     for (size_t i = 0; i < subject->variant->steps.count; i++)
         if (strlist_has(subject->variant->steps.items[i].sources, path))
             return true;
@@ -139,7 +144,7 @@ static void lint_variant(struct lint *lint, const struct variant *variant)
             check_report(&subject, literal);
     }
     for (size_t i = 0; i < sources.count; i++)
-        if (!is_used(&subject, sources.items[i].path))
+        if (!is_used(&subject, &sources.items[i]))
             lint_add(lint, LINT_WARNING, "variant %s: \"%s\" is neither compiled nor included",
                      variant->name, sources.items[i].path);
     find_unreported_checks(&subject);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/base/text.h"
+#include "common/protocol/manifest_parts.h"
 
 enum { TITLE_BYTES_MAX = 300, PROSE_BYTES_MAX = 8000, URL_BYTES_MAX = 1000, LIST_ITEMS_MAX = 32 };
 
@@ -36,7 +37,7 @@ static void decode_remedy(const struct field *field, struct remedy *remedy)
     field_allow_only(field, STRLIST("kind", "text", "flags", "compilers"));
     remedy->kind = field_choice(field_get(field, "kind"), remedy_kind_names, REMEDY_KIND_COUNT, 0);
     remedy->text = field_prose(field_get(field, "text"));
-    remedy->flags = field_flags(flags);
+    remedy->flags = field_allowed_flags(flags);
     remedy->compilers =
         field_strings(field_optional(field, "compilers"), LIST_ITEMS_MAX, field_slug);
     if ((remedy->kind == REMEDY_FLAG) != (remedy->flags.count > 0))

@@ -43,6 +43,7 @@ struct check {
 };
 
 enum step_kind { STEP_PROGRAM, STEP_OBJECTS, STEP_SHARED_LIBRARY, STEP_KIND_COUNT };
+extern const char *const step_kind_names[STEP_KIND_COUNT];
 
 struct build_step {
     enum step_kind kind;
@@ -127,8 +128,5 @@ bool compilers_include(struct strlist compilers, const char *family);
 /* For a variant made without a manifest, in this order. */
 void variant_add_program_step(struct arena *arena, struct variant *variant);
 void variant_add_implicit_checks(struct arena *arena, struct variant *variant);
-
-/* For reproducer_load(). */
-void variant_decode(const struct field *field, struct file_set files, struct variant *variant);
 
 #endif

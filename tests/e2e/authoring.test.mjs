@@ -68,6 +68,7 @@ const warnings = [
   [{ variant: { axes: ["ptxas"] } }, /"ptxas" has no effect/],
   [{ variant: { compilers: ["gcc"], flag_sets: { clang: [["-O1"], ["-O2"]] } } }, /flag sets for clang/],
   [{ variant: { sources: ["main.c", "k.cu"] }, files: { "k.cu": "" } }, /CULPRIT_CUDA/],
+  [{ variant: { flag_sets: { gfortran: [["-O1"]] } } }, /no compiler family is called "gfortran"/],
   [{ fields: { id: "yours" } }, /"yours" is not the folder's name/],
 ];
 for (const [reproducer, message] of warnings) {
@@ -83,6 +84,7 @@ const errors = [
   [{ variant: { checks: [{ ...answer, want: "42" }] } }, /mine\/manifest.json: variants\[0\].checks\[0\].want: /],
   [{ files: { "manifest.json": "{\n,}" } }, /mine\/manifest.json: malformed JSON at line 2/],
   [{ files: { "main.c": `#include "a.h"\n${source}`, "a.h": "" } }, /main.c:1: error: add "a.h" to the sources/],
+  [{ variant: { required_flags: ["-fplugin=x.so"] } }, /required_flags: the flag "-fplugin=x.so" is not/],
   [{ fields: { id: "qr-rank-fma" } }, /error: id: a built-in reproducer/],
 ];
 for (const [reproducer, message] of errors) {
@@ -100,6 +102,12 @@ test("--strict fails on a warning", async () => {
 test("a name that the program puts together is not reported missing", async () => {
   const text = 'sprintf(name, "lane-%d", k); culprit_check_i32(name, 1); culprit_check_i32("lane-" N, 1);';
   const { stdout } = await lint({ ...withMain(text), variant: { checks: [{ ...answer, name: "lane-0" }] } });
+  assert.match(stdout, /^0 errors, 0 warnings$/m);
+});
+
+test("a program judged by its output needs no checks, and uses its data files", async () => {
+  const variant = { sources: ["main.c", "in.txt", "out.txt"], checks: [], input: "in.txt", expected_output: "out.txt" };
+  const { stdout } = await lint({ variant, files: { "main.c": "int main(void) {}", "in.txt": "", "out.txt": "" } });
   assert.match(stdout, /^0 errors, 0 warnings$/m);
 });
 

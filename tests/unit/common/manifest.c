@@ -83,6 +83,14 @@ static void an_error_names_its_field(void **state)
         {"", "'required_flags': ['-O2 -g']", "required_flags[0]"},
         {"", "'build': [{'kind': 'objects', 'sources': ['a.c']}]", "build[0].kind: must be"},
         {"", "'build': [{'kind': 'program', 'sources': ['b.f90']}]", "build[0].sources"},
+        {"", "'required_flags': ['-fplugin=x']", "required_flags: the flag \"-fplugin=x\" is not"},
+        {"", "'build': [{'kind': 'program', 'sources': ['a.c'], 'flags': ['@x']}]",
+         "build[0].flags: the flag"},
+        {"", "'flag_sets': {'gcc': [['-O2', '-B.']]}", "flag_sets.gcc[0]: the flag"},
+        {"'remedies': [{'kind': 'flag', 'text': 'T', 'flags': ['-wrapper']}]", "",
+         "remedies[0].flags: the flag"},
+        {"", "'input': 'c.h'", "input: \"c.h\" is not one of the variant's sources"},
+        {"", "'tolerance': 0.1", "tolerance: must be"},
         {"", "'threads': [0]", "threads[0]: must be from 1"},
         {"", "'threads': [4, 4]", "threads[1]: 4 is listed twice"},
         {"", "'timeout_s': 121", "timeout_s: must be from 1 to 120"},
@@ -136,7 +144,7 @@ static void case_and_stray_spaces_do_not_matter(void **state)
 static void the_revision_is_pinned(void **state)
 {
     (void)state;
-    assert_string_equal(load_variant("", "")->revision, "62bee9131d8b4376a8b50d67d5e22770");
+    assert_string_equal(load_variant("", "")->revision, "e538493086b13b5bcd945882cd0e67ca");
 }
 
 static void the_revision_follows_what_is_built_and_expected(void **state)
@@ -148,10 +156,11 @@ static void the_revision_follows_what_is_built_and_expected(void **state)
     };
     static const char *const other[] = {
         "'sources': ['a.c', 'c.h']",
-        "'required_flags': ['m']",
+        "'required_flags': ['-g']",
         "'libraries': ['m']",
         "'openmp': true",
-        "'build': [{'kind': 'program', 'sources': ['a.c'], 'flags': ['m']}]",
+        "'arguments': ['m']",
+        "'build': [{'kind': 'program', 'sources': ['a.c'], 'flags': ['-g']}]",
         "'build': [{'kind': 'program', 'sources': ['a.c'], 'tried_flags': false}]",
         CHECK_WITH(", 'want': '0x00000002'"),
         CHECK_WITH(", 'type': 'u32'"),

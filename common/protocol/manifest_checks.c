@@ -1,0 +1,121 @@
+/* Decodes how a variant is run, and what is expected of it. */
+#include "common/base/text.h"
+#include "common/protocol/manifest_parts.h"
+#include "common/protocol/output.h"
+
+enum { NOTE_BYTES_MAX = 4000 };
+
+static const char *field_label(struct field field)
+{
+    return field_line(field, NAME_BYTES_MAX);
+}
+
+static struct check decode_check(const struct field *field)
+{
+    struct field known = field_optional(field, "known");
+    struct check check = {0};
+    const char *name;
+    json_t *unused;
+
+    field_allow_only(field, STRLIST("name", "type", "want", "derivation", "excused_by", "known",
+                                    "allowed_error"));
+    check.name = field_slug(field_get(field, "name"));
+    check.type = field_choice(field_get(field, "type"), value_type_names, TYPE_COUNT, 0);
+    check.want = field_bits(field_get(field, "want"), check.type);
+    check.derivation = field_text(field_optional(field, "derivation"), NOTE_BYTES_MAX);
+    check.excused_by = field_permits(field_optional(field, "excused_by"));
+    check.allowed_error =
+        (uint64_t)field_number(field_optional(field, "allowed_error"), 0, INT64_MAX, 0);
+    if (known.json && (!json_is_object(known.json) || json_object_size(known.json) > NAMES_MAX))
+        field_fail(&known, "must be an object of at most %d names and their bits", NAMES_MAX);
+    json_object_foreach (known.json, name, unused)
+        *LIST_PUSH(field->arena, &check.known) = (struct known_value){
+            field_key(&known, name, field_label), field_bits(field_get(&known, name), check.type)};
+    return check;
+}
+
+static const struct file *field_source(struct field field, const struct variant *variant)
+{
+    const char *name = field_plain_name(field);
+    const struct file *file = name ? file_set_find(variant->sources, name) : NULL;
+
+    if (name && !file)
+        field_fail(&field, "\"%s\" is not one of the variant's sources", name);
+    return file;
+}
+
+static const char *field_argument(struct field field)
+{
+    return field_text(field, NOTE_BYTES_MAX);
+}
+
+static void decode_run(const struct field *field, struct variant *variant)
+{
+    struct field tolerance = field_optional(field, "tolerance");
+
+    variant->arguments =
+        field_strings(field_optional(field, "arguments"), NAMES_MAX, field_argument);
+    variant->input = field_source(field_optional(field, "input"), variant);
+    variant->expected_output = field_source(field_optional(field, "expected_output"), variant);
+    variant->tolerance = json_number_value(tolerance.json);
+    if (tolerance.json && (!json_is_number(tolerance.json) || variant->tolerance < 0 ||
+                           variant->tolerance >= 1 || !variant->expected_output))
+        field_fail(&tolerance, "must be a number from 0 to below 1, beside \"expected_output\"");
+}
+
+void variant_add_implicit_checks(struct arena *arena, struct variant *variant)
+{
+    if (variant->expected_output)
+        *LIST_PUSH(arena, &variant->checks) =
+            (struct check){.name = OUTPUT_CHECK_NAME,
+                           .type = TYPE_U64,
+                           .want = output_digest(variant->expected_output->data)};
+    *LIST_PUSH(arena, &variant->checks) = (struct check){.name = EXIT_CHECK_NAME, .type = TYPE_I32};
+}
+
+static void decode_checks(const struct field *field, struct variant *variant)
+{
+    struct field checks = field_optional(field, "checks");
+    size_t count = field_count(&checks, CHECKS_MAX);
+
+    for (size_t i = 0; i < count; i++) {
+        struct field item = field_item(&checks, i);
+        struct check check = decode_check(&item);
+
+        if (text_equal(check.name, EXIT_CHECK_NAME) || variant_check(variant, check.name) ||
+            (variant->expected_output && text_equal(check.name, OUTPUT_CHECK_NAME)))
+            field_fail(&item, "the name \"%s\" is taken", check.name ? check.name : "");
+        *LIST_PUSH(field->arena, &variant->checks) = check;
+    }
+    variant_add_implicit_checks(field->arena, variant);
+    if (variant->expected_output)
+        variant->checks.items[count].excused_by =
+            field_permits(field_optional(field, "output_excused_by"));
+    variant->checks.items[variant->checks.count - 1].excused_by =
+        field_permits(field_optional(field, "exit_excused_by"));
+}
+
+static void decode_emitted(const struct field *field, struct variant *variant)
+{
+    struct field list = field_optional(field, "emitted");
+
+    for (size_t i = 0, count = field_count(&list, EMITTED_MAX); i < count; i++) {
+        struct field item = field_item(&list, i);
+        struct emitted_query *query = LIST_PUSH(field->arena, &variant->emitted);
+
+        field_allow_only(&item, STRLIST("name", "question", "sass", "ptx"));
+        query->name = field_slug(field_get(&item, "name"));
+        query->question = field_line(field_get(&item, "question"), NOTE_BYTES_MAX);
+        query->sass = field_plain_name(field_optional(&item, "sass"));
+        query->ptx = field_plain_name(field_optional(&item, "ptx"));
+        if (!query->sass && !query->ptx)
+            field_fail(&item, "needs \"sass\" or \"ptx\"");
+    }
+}
+
+void variant_decode_checks(const struct field *field, struct variant *variant)
+{
+    decode_run(field, variant);
+    decode_checks(field, variant);
+    decode_emitted(field, variant);
+}

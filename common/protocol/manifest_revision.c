@@ -1,0 +1,65 @@
+/* A variant's revision: a hash of what is built, how it is run, and what is expected. */
+#include <ctype.h>
+#include <string.h>
+
+#include "common/base/hash.h"
+#include "common/protocol/manifest_parts.h"
+
+/* The source without what editors add and trim unasked: spaces at the ends of lines, and blank
+ * lines at the end of the file. */
+static const char *as_hashed(struct arena *arena, const struct file *source)
+{
+    char *text = ARENA_ARRAY(arena, char, source->size + 2);
+    size_t size = 0;
+
+    for (size_t i = 0; i < source->size; i++) {
+        while (source->data[i] == '\n' && size && isblank((unsigned char)text[size - 1]))
+            size--;
+        text[size++] = source->data[i];
+    }
+    while (size && strchr(" \t\n", text[size - 1]))
+        size--;
+    text[size] = '\n';
+    text[size + 1] = '\0';
+    return text;
+}
+
+/* Stored results are tied to this hash: what goes into it, and how, must never change. */
+const char *variant_revision(struct arena *arena, const struct variant *variant)
+{
+    struct hash hash;
+
+    hash_start(&hash);
+    hash_add_number(&hash, variant->sources.count);
+    for (size_t i = 0; i < variant->sources.count; i++) {
+        const struct file *source = &variant->sources.items[i];
+
+        hash_add_text(&hash, source->path);
+        /* A program may count every byte of its input. */
+        hash_add_text(&hash, source == variant->input ? source->data : as_hashed(arena, source));
+    }
+    hash_add_number(&hash, variant->steps.count);
+    for (size_t i = 0; i < variant->steps.count; i++) {
+        const struct build_step *step = &variant->steps.items[i];
+
+        hash_add_text(&hash, step_kind_names[step->kind]);
+        hash_add_list(&hash, step->sources);
+        hash_add_list(&hash, step->flags);
+        hash_add_number(&hash, step->tried_flags);
+    }
+    hash_add_list(&hash, variant->required_flags);
+    hash_add_list(&hash, variant->libraries);
+    hash_add_number(&hash, variant->openmp);
+    hash_add_list(&hash, variant->arguments);
+    hash_add_text(&hash, variant->input ? variant->input->path : NULL);
+    hash_add_text(&hash, arena_printf(arena, "%.17g", variant->tolerance));
+    for (size_t i = 0; i < variant->checks.count; i++) {
+        const struct check *check = &variant->checks.items[i];
+
+        hash_add_text(&hash, check->name);
+        hash_add_text(&hash, value_type_names[check->type]);
+        hash_add_number(&hash, check->want);
+        hash_add_number(&hash, check->allowed_error);
+    }
+    return hash_finish(&hash, arena);
+}
