@@ -1,16 +1,12 @@
 #include "agent/process/process.h"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
+#include "agent/process/sandbox.h"
 #include "agent/process/supervisor.h"
-#include "common/base/text.h"
 
 enum { OUTPUT_BYTES_DEFAULT = 64 * 1024 };
 
@@ -48,11 +44,6 @@ bool process_succeeded(const struct process_result *result)
     return result->end == PROCESS_EXITED && result->code == 0;
 }
 
-const char *sandbox_level(void)
-{
-    return "none";
-}
-
 static void environment_put(struct arena *arena, struct strlist *environment, const char *entry)
 {
     size_t length = strcspn(entry, "=") + 1;
@@ -80,27 +71,6 @@ static struct strlist environment_for(struct arena *arena, const struct process_
     return environment;
 }
 
-/* Only absolute folders are searched: a relative one would lead into the job's own folder. */
-static const char *program_find(struct arena *arena, const char *name, struct strlist environment)
-{
-    const char *search = "/usr/bin:/bin";
-
-    if (strchr(name, '/'))
-        return name;
-    for (size_t i = 0; i < environment.count; i++)
-        if (text_starts(environment.items[i], "PATH="))
-            search = environment.items[i] + strlen("PATH=");
-    struct strlist folders = strlist_split(arena, search, ":");
-    for (size_t i = 0; i < folders.count; i++) {
-        const char *path = arena_printf(arena, "%s/%s", folders.items[i], name);
-        struct stat status;
-        if (path[0] == '/' && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-            access(path, X_OK) == 0)
-            return path;
-    }
-    return NULL;
-}
-
 static struct process_result without_running(enum process_end end, const char *reason)
 {
     return (struct process_result){.end = end, .reason = reason, .out = "", .err = ""};
@@ -110,6 +80,7 @@ struct process_result process_run(struct arena *arena, const struct process_spec
 {
     struct launch launch = {
         .argv = spec->argv,
+        .profile = spec->sandbox,
         .environment = environment_for(arena, spec),
         .dir = spec->dir,
         .input = spec->input,
@@ -122,12 +93,17 @@ struct process_result process_run(struct arena *arena, const struct process_spec
         return without_running(PROCESS_CANCELLED, NULL);
     if (!spec->argv.count)
         return without_running(PROCESS_NOT_STARTED, "the command is empty");
-    launch.program = program_find(arena, spec->argv.items[0], launch.environment);
+    launch.name = spec->argv.items[0];
+    launch.program = launch_find(arena, launch.name, launch.environment);
     if (!launch.program)
         return without_running(PROCESS_NOT_STARTED,
-                               arena_printf(arena, "%s is not on PATH", spec->argv.items[0]));
+                               arena_printf(arena, "%s is not on PATH", launch.name));
+    if (!sandbox_prepare(arena, spec, &launch))
+        return without_running(PROCESS_NOT_STARTED,
+                               "the filter of system calls could not be built");
 
     struct process_result result = supervisor_run(arena, &launch);
+    launch_explain(&launch, &result);
     /* A batch system signals every process of a job, and such a death is not the program's. */
     if (process_cancelled() && !process_succeeded(&result))
         result.end = PROCESS_CANCELLED;

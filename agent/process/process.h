@@ -24,6 +24,7 @@ struct process_spec {
     const char *input; /* a file for its standard input; NULL for none */
     enum sandbox_profile sandbox;
     struct strlist readable; /* what a sandbox lets it read and run, besides `dir` and the system */
+    /* 0 for no limit. A process that a busy machine keeps from running is given longer. */
     int64_t timeout_ms;
     size_t output_max; /* bytes kept of each stream, 64 KiB if 0; the rest is read and dropped */
 };
@@ -32,7 +33,7 @@ enum process_end {
     PROCESS_EXITED,   /* `code` is its status */
     PROCESS_SIGNALED, /* `code` is the signal */
     PROCESS_TIMED_OUT,
-    PROCESS_OVER_LIMIT,  /* stopped for its memory, tasks or files; see `reason` */
+    PROCESS_OVER_LIMIT,  /* stopped by a limit or from outside; see `reason`; no evidence either */
     PROCESS_NOT_STARTED, /* see `reason`; never evidence of a bug */
     PROCESS_CANCELLED,
 };
@@ -58,7 +59,7 @@ void process_catch_signals(void);
 /* The signal that was caught, or 0. */
 int process_cancelled(void);
 
-/* "landlock", "bubblewrap", or a weaker level: what results record. */
+/* "landlock", "bubblewrap", "seccomp" or "none": what results record. See sandbox.h. */
 const char *sandbox_level(void);
 
 #endif

@@ -18,6 +18,12 @@ const char *listing_next(struct listing *listing);
 /* The next name that is a number, such as a process in /proc, or -1 at the end. */
 int listing_next_number(struct listing *listing);
 
+/* Opens a folder within a process's own in /proc, or with "" that one. Returns -1 on failure. */
+int process_folder_open(pid_t pid, const char *name);
+
+/* Reads the start of a file as a string. Returns false if there is nothing to read. */
+bool small_file_read(int folder, const char *name, char *text, size_t size);
+
 /* Closes every descriptor but the one given, which may be -1. */
 void descriptors_close_but(int kept);
 

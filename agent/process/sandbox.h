@@ -3,9 +3,10 @@
 #ifndef CULPRIT_PROCESS_SANDBOX_H
 #define CULPRIT_PROCESS_SANDBOX_H
 
+#include "agent/process/process.h"
 #include "common/base/command.h"
 
-/* --sandbox */
+/* --sandbox, the limits on a subprocess, and the agent's priority. */
 extern const struct command_option sandbox_options[];
 
 /* Call once, before starting any thread or subprocess. Takes the strongest level that passes its
@@ -18,5 +19,9 @@ bool sandbox_confines_files(void);
 
 /* Why files are not confined and how to mend that, in sentences; NULL if they are. */
 const char *sandbox_advice(void);
+
+/* For process_run(): adds the confinement that the spec asks for. */
+struct launch;
+bool sandbox_prepare(struct arena *arena, const struct process_spec *spec, struct launch *launch);
 
 #endif

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,7 +21,7 @@ enum { FOLDER_FLAGS = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC, FREE_BYTE
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct arena root_arena;
 static const char *root;
-static unsigned long folder_count;
+static atomic_ulong folder_count;
 
 /* Empties `folder` of files, and moves its folders up into `top`, so that no depth of nesting
  * needs recursion or a long path. */
@@ -160,16 +161,21 @@ static bool root_make(struct error *error)
     return true;
 }
 
-const char *scratch_make(struct arena *arena, struct error *error)
+const char *scratch_root(struct error *error)
 {
     pthread_mutex_lock(&mutex);
-    bool ready = root || root_make(error);
-    unsigned long number = folder_count++;
+    const char *made = root || root_make(error) ? root : NULL;
     pthread_mutex_unlock(&mutex);
-    if (!ready)
-        return NULL;
+    return made;
+}
 
-    const char *folder = arena_printf(arena, "%s/%lu", root, number);
+const char *scratch_make(struct arena *arena, struct error *error)
+{
+    const char *parent = scratch_root(error);
+
+    if (!parent)
+        return NULL;
+    const char *folder = arena_printf(arena, "%s/%lu", parent, folder_count++);
     if (mkdir(folder, S_IRWXU) != 0) {
         error_set_errno(error, "cannot make %s", folder);
         return NULL;

@@ -8,6 +8,9 @@
  * removed when the agent exits. Returns NULL on failure. */
 const char *scratch_make(struct arena *arena, struct error *error);
 
+/* That one folder, made on first use. Returns NULL on failure. */
+const char *scratch_root(struct error *error);
+
 /* Removes a folder with whatever a subprocess left in it. */
 void scratch_remove(const char *folder);
 

@@ -17,20 +17,25 @@
 #include <sanitizer/asan_interface.h>
 #endif
 
+#include "agent/process/bubblewrap.h"
 #include "agent/process/procfs.h"
 #include "common/base/clock.h"
 
 enum {
     STACK_BYTES = 256 * 1024,
     TICK_MS = 50,
-    BUSY_TRIES = 200,
+    TICK_MS_MAX = 250,
+    /* A process that gets too little of the CPU is given up to this many times its time limit. */
+    PATIENCE = 20,
     STRAGGLER_WAIT_MS = 5000,
 };
 
+enum { STREAM_OUT, STREAM_ERR, STREAM_REPORT, STREAM_COUNT };
+
 struct stream {
-    int fd, child_fd;
+    int fd;
     char *bytes;
-    size_t size;
+    size_t size, size_max;
 };
 
 /* In a shared mapping, so that it also works where an emulator turns clone() into fork(). */
@@ -38,9 +43,11 @@ struct supervision {
     _Alignas(64) char child_stack[STACK_BYTES];
     char stack[STACK_BYTES];
     const struct launch *launch;
-    pid_t agent, supervisor, child;
+    pid_t agent, child;
     int signal_fd;
-    struct stream streams[2];
+    struct stream streams[STREAM_COUNT];
+    int child_fds[STREAM_COUNT];
+    struct reaper_report report;
     const char *failed_step;
     int failed_errno;
     struct process_result result;
@@ -54,51 +61,11 @@ static bool fail(struct supervision *job, const char *step)
     return false;
 }
 
-static void reset_signals(void)
-{
-    sigset_t none;
-
-    for (int number = 1; number < NSIG; number++)
-        sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-}
-
-static bool child_prepare(struct supervision *job)
-{
-    const struct launch *launch = job->launch;
-
-    setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    int input = open(launch->input ? launch->input : "/dev/null", O_RDONLY | O_CLOEXEC);
-    if (input < 0)
-        return fail(job, "opening its input");
-    if (dup2(input, 0) < 0 || dup2(job->streams[0].child_fd, 1) < 0 ||
-        dup2(job->streams[1].child_fd, 2) < 0)
-        return fail(job, "connecting its output");
-    if (launch->dir && chdir(launch->dir) != 0)
-        return fail(job, "entering its folder");
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    reset_signals();
-    return true;
-}
-
 static int child_main(void *argument)
 {
     struct supervision *job = argument;
-    const struct launch *launch = job->launch;
 
-    if (!child_prepare(job))
-        return 1;
-    /* A program just written is busy until each supervisor born meanwhile has closed its copy of
-     * the descriptor. */
-    for (int tries = 0; tries < BUSY_TRIES; tries++) {
-        execve(launch->program, (char **)launch->argv.items, (char **)launch->environment.items);
-        if (errno != ETXTBSY)
-            break;
-        poll(NULL, 0, 5);
-    }
-    fail(job, "");
+    fail(job, launch_become(job->launch, job->child_fds));
     return 1;
 }
 
@@ -114,9 +81,10 @@ static bool start(struct supervision *job)
     setpgid(0, 0);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     prctl(PR_SET_PDEATHSIG, SIGCHLD);
+    prctl(PR_SET_NAME, "culprit-watch");
     descriptors_close_but(job->launch->cancel_fd);
-    /* Keeps what is opened from here on clear of the standard streams' numbers. */
-    for (int fd = 0; fd >= 0 && fd < 2;)
+    /* Keeps what is opened from here on clear of the numbers that the child's descriptors take. */
+    for (int fd = 0; fd >= 0 && fd < FILTER_FD;)
         fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
 
     sigemptyset(&signals);
@@ -124,24 +92,29 @@ static bool start(struct supervision *job)
     job->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
     if (job->signal_fd < 0)
         return fail(job, "watching it");
-    for (int i = 0; i < 2; i++) {
+    for (int i = 0; i < STREAM_COUNT; i++) {
         int ends[2];
         if (pipe2(ends, O_CLOEXEC) != 0)
             return fail(job, "making a pipe");
         fcntl(ends[0], F_SETFL, O_NONBLOCK);
         job->streams[i].fd = ends[0];
-        job->streams[i].child_fd = ends[1];
+        job->child_fds[i] = ends[1];
     }
     job->child =
         clone(child_main, job->child_stack + STACK_BYTES, CLONE_VM | CLONE_VFORK | SIGCHLD, job);
-    return job->child > 0 || fail(job, "making a process");
+    if (job->child < 0)
+        return fail(job, "making a process");
+    /* Landlock's rule for this folder lapses if the kernel drops it from its cache. */
+    if (job->launch->landlock_version)
+        process_folder_open(job->child, "task");
+    return true;
 }
 
 /* Returns whether there was anything to read. */
 static bool collect(struct supervision *job, struct stream *stream)
 {
     char dropped[32 * 1024];
-    size_t room = job->launch->output_max - stream->size;
+    size_t room = stream->size_max - stream->size;
     ssize_t size = room ? read(stream->fd, stream->bytes + stream->size, room)
                         : read(stream->fd, dropped, sizeof dropped);
 
@@ -150,6 +123,15 @@ static bool collect(struct supervision *job, struct stream *stream)
     else if (size > 0)
         job->result.truncated = true;
     return size > 0;
+}
+
+/* Reads what is left in the pipe, as far as it can be kept, and once more to see if it is all. */
+static void drain(struct supervision *job, struct stream *stream)
+{
+    while (stream->size < stream->size_max)
+        if (!collect(job, stream))
+            return;
+    collect(job, stream);
 }
 
 /* Reaps adopted orphans, but leaves the child, whose number must go on naming its group. */
@@ -172,31 +154,66 @@ static bool child_has_ended(struct supervision *job)
     }
 }
 
-static void watch(struct supervision *job, int64_t started_ms)
+static bool stop(struct supervision *job, enum process_end end, const char *reason)
+{
+    job->result.end = end;
+    job->result.reason = reason;
+    return true;
+}
+
+/* The agent runs at low priority, so on a busy machine a sound program can be slow. It has timed
+ * out only if it is asleep, or has had the CPU for a good part of its time. */
+static bool must_stop(struct supervision *job, int64_t elapsed_ms)
 {
     const struct launch *launch = job->launch;
+    bool late = launch->timeout_ms && elapsed_ms >= launch->timeout_ms;
+
+    if (!late && !launch->limits)
+        return false;
+    struct usage usage = usage_measure(job->child, launch->limits ? launch->dir : NULL);
+    const char *excess = launch->limits ? usage_excess(&usage, launch->limits) : NULL;
+    if (excess)
+        return stop(job, PROCESS_OVER_LIMIT, excess);
+    if (!late)
+        return false;
+    if (usage.cpu_ms >= launch->timeout_ms / 2 || !usage_is_waiting_to_run(job->child))
+        return stop(job, PROCESS_TIMED_OUT, NULL);
+    return elapsed_ms >= PATIENCE * launch->timeout_ms &&
+           stop(job, PROCESS_OVER_LIMIT, "the machine was too busy to give it its time");
+}
+
+static void watch(struct supervision *job, int64_t started_ms)
+{
+    enum { WAIT_CHILD = STREAM_REPORT, WAIT_CANCEL };
     struct pollfd waits[] = {
-        {.fd = job->streams[0].fd, .events = POLLIN},
-        {.fd = job->streams[1].fd, .events = POLLIN},
-        {.fd = job->signal_fd, .events = POLLIN},
-        {.fd = launch->cancel_fd, .events = POLLIN},
+        [STREAM_OUT] = {.fd = job->streams[STREAM_OUT].fd, .events = POLLIN},
+        [STREAM_ERR] = {.fd = job->streams[STREAM_ERR].fd, .events = POLLIN},
+        [WAIT_CHILD] = {.fd = job->signal_fd, .events = POLLIN},
+        [WAIT_CANCEL] = {.fd = job->launch->cancel_fd, .events = POLLIN},
     };
 
-    for (;;) {
-        poll(waits, COUNT_OF(waits), TICK_MS);
-        for (int i = 0; i < 2; i++)
+    for (int64_t now_ms = started_ms, look_ms = now_ms + TICK_MS;;) {
+        poll(waits, COUNT_OF(waits), (int)(look_ms - now_ms));
+        for (int i = STREAM_OUT; i <= STREAM_ERR; i++)
             if (waits[i].revents)
                 collect(job, &job->streams[i]);
-        if (waits[3].revents || getppid() != job->agent) {
-            job->result.end = PROCESS_CANCELLED;
+        if (waits[WAIT_CANCEL].revents || getppid() != job->agent) {
+            stop(job, PROCESS_CANCELLED, NULL);
             return;
         }
-        if (waits[2].revents && child_has_ended(job))
+        if (waits[WAIT_CHILD].revents && child_has_ended(job))
             return;
-        if (launch->timeout_ms && clock_ms() - started_ms >= launch->timeout_ms) {
-            job->result.end = PROCESS_TIMED_OUT;
+        now_ms = clock_ms();
+        if (now_ms < look_ms)
+            continue;
+        if (must_stop(job, now_ms - started_ms)) {
+            if (job->result.end == PROCESS_TIMED_OUT)
+                child_has_ended(job); /* just in time after all */
             return;
         }
+        /* Looks less often where a look is dear, as among thousands of processes. */
+        int64_t pause_ms = TICK_MS * (1 + (clock_ms() - now_ms) / 2);
+        look_ms = now_ms + (pause_ms < TICK_MS_MAX ? pause_ms : TICK_MS_MAX);
     }
 }
 
@@ -244,10 +261,9 @@ static int supervisor_main(void *argument)
     watch(job, started_ms);
     job->result.elapsed_ms = clock_ms() - started_ms;
     kill_descendants(job);
-    for (int i = 0; i < 2; i++)
-        while (!(job->result.truncated && job->streams[i].size == job->launch->output_max) &&
-               collect(job, &job->streams[i]))
-            continue;
+    launch_clean_up(job->launch, job->child);
+    for (int i = 0; i < STREAM_COUNT; i++)
+        drain(job, &job->streams[i]);
     getrusage(RUSAGE_CHILDREN, &usage);
     job->result.cpu_ms = (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1000 +
                          (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1000;
@@ -282,16 +298,36 @@ static struct process_result not_started(struct arena *arena, const struct launc
 {
     return (struct process_result){
         .end = PROCESS_NOT_STARTED,
-        .reason = arena_printf(arena, "%s could not be started: %s%s%s", launch->argv.items[0],
-                               step, *step ? ": " : "", strerror(number)),
+        .reason = arena_printf(arena, "%s could not be started: %s%s%s", launch->name, step,
+                               *step ? ": " : "", strerror(number)),
         .out = "",
         .err = "",
     };
 }
 
+static struct process_result result_of(struct arena *arena, struct supervision *job)
+{
+    const struct launch *launch = job->launch;
+    struct process_result result = job->result;
+
+    if (job->failed_step)
+        return not_started(arena, launch, job->failed_step, job->failed_errno);
+    result.out_size = job->streams[STREAM_OUT].size;
+    result.err_size = job->streams[STREAM_ERR].size;
+    result.out = arena_copy(arena, job->streams[STREAM_OUT].bytes, result.out_size);
+    result.err = arena_copy(arena, job->streams[STREAM_ERR].bytes, result.err_size);
+    if (launch->bubblewrapped && result.end == PROCESS_EXITED) {
+        bool reported = job->streams[STREAM_REPORT].size == sizeof job->report;
+        if (reported && job->report.exec_errno)
+            return not_started(arena, launch, "", job->report.exec_errno);
+        bubblewrap_read_report(arena, reported ? &job->report : NULL, &result);
+    }
+    return result;
+}
+
 struct process_result supervisor_run(struct arena *arena, const struct launch *launch)
 {
-    size_t size = sizeof(struct supervision) + 2 * launch->output_max;
+    size_t kept = launch->output_max, size = sizeof(struct supervision) + 2 * kept;
     struct supervision *job =
         mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
@@ -299,17 +335,13 @@ struct process_result supervisor_run(struct arena *arena, const struct launch *l
         return not_started(arena, launch, "finding memory", errno);
     job->launch = launch;
     job->agent = getpid();
-    job->streams[0].bytes = job->output;
-    job->streams[1].bytes = job->output + launch->output_max;
+    job->streams[STREAM_OUT] = (struct stream){.bytes = job->output, .size_max = kept};
+    job->streams[STREAM_ERR] = (struct stream){.bytes = job->output + kept, .size_max = kept};
+    job->streams[STREAM_REPORT] =
+        (struct stream){.bytes = (char *)&job->report, .size_max = sizeof job->report};
     supervise(job);
 
-    struct process_result result = job->result;
-    result.out_size = job->streams[0].size;
-    result.err_size = job->streams[1].size;
-    result.out = arena_copy(arena, job->streams[0].bytes, result.out_size);
-    result.err = arena_copy(arena, job->streams[1].bytes, result.err_size);
-    if (job->failed_step)
-        result = not_started(arena, launch, job->failed_step, job->failed_errno);
+    struct process_result result = result_of(arena, job);
 #ifdef __SANITIZE_ADDRESS__
     /* The child's frames never returned, so their red zones are still marked. */
     __asan_unpoison_memory_region(job->child_stack, STACK_BYTES);

@@ -9,16 +9,7 @@
 #ifndef CULPRIT_PROCESS_SUPERVISOR_H
 #define CULPRIT_PROCESS_SUPERVISOR_H
 
-#include "agent/process/process.h"
-
-struct launch {
-    const char *program; /* a path */
-    struct strlist argv, environment;
-    const char *dir, *input;
-    int64_t timeout_ms; /* 0 for no limit */
-    size_t output_max;
-    int cancel_fd; /* becomes readable on cancellation; may be -1 */
-};
+#include "agent/process/launch.h"
 
 struct process_result supervisor_run(struct arena *arena, const struct launch *launch);
 

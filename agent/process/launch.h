@@ -1,0 +1,52 @@
+/* All that it takes to start one subprocess, worked out beforehand so that neither its supervisor
+ * nor the new process needs the heap. Private to agent/process/. */
+#ifndef CULPRIT_PROCESS_LAUNCH_H
+#define CULPRIT_PROCESS_LAUNCH_H
+
+#include "agent/process/file_rules.h"
+#include "agent/process/syscall_filter.h"
+#include "agent/process/usage.h"
+
+/* Under bubblewrap, where the process finds the pipe for its report, and its filter. */
+#define REPORT_FD 3
+#define FILTER_FD 4
+
+struct launch {
+    const char *name;    /* for messages */
+    const char *program; /* a path */
+    struct strlist argv, environment;
+    const char *dir, *input;
+    enum sandbox_profile profile;
+    int64_t timeout_ms; /* 0 for no limit */
+    size_t output_max;
+    int cancel_fd; /* becomes readable on cancellation; may be -1 */
+
+    const struct usage *limits;      /* NULL for none */
+    const struct sock_fprog *filter; /* NULL for none */
+    int landlock_version;            /* 0 for none */
+    struct file_rules files;
+    bool bubblewrapped; /* `program` is bwrap, which installs the filter itself */
+};
+
+/* The path of a program, by the PATH in that environment; NULL if it is not there. */
+const char *launch_find(struct arena *arena, const char *name, struct strlist environment);
+
+/* Turns the calling process, which must be new, into the subprocess. `outputs` are the descriptors
+ * for its output, its errors and its report. Returns only on failure, with errno set and words for
+ * the step that failed: "" for the exec itself. */
+const char *launch_become(const struct launch *launch, const int outputs[3]);
+
+/* execve(), with patience for a program that has only just been written. */
+void launch_exec(const char *program, const char **argv, const char **environment);
+
+/* Removes what launch_become() made for that process outside its folder. */
+void launch_clean_up(const struct launch *launch, pid_t pid);
+
+/* Adds the variables that a sandboxed program's runtime libraries need. */
+void launch_add_variables(struct arena *arena, struct launch *launch);
+
+/* Where the sandbox or an outsider ended the process, says so in the result, since that is no
+ * evidence about the program. */
+void launch_explain(const struct launch *launch, struct process_result *result);
+
+#endif

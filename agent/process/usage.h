@@ -1,0 +1,27 @@
+/* What a process group is using, read from /proc without allocating. Private to agent/process/. */
+#ifndef CULPRIT_PROCESS_USAGE_H
+#define CULPRIT_PROCESS_USAGE_H
+
+#include <sys/types.h>
+
+#include "common/base/arena.h"
+
+struct usage {
+    int64_t processes, threads, resident_bytes;
+    int64_t disk_bytes; /* in its folder, and in files that are open but have no name */
+    int64_t cpu_ms;
+};
+
+/* `dir` may be NULL. A folder that is too deep, or that cannot be read, counts as full. */
+struct usage usage_measure(pid_t group, const char *dir);
+
+/* Words for the first limit that is exceeded, or NULL. CPU time is not compared. */
+const char *usage_excess(const struct usage *usage, const struct usage *limits);
+
+/* Whether any of its threads wants a CPU or is waiting for a disk. */
+bool usage_is_waiting_to_run(pid_t group);
+
+/* How many threads the whole machine has. */
+int64_t usage_system_tasks(void);
+
+#endif
