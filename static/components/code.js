@@ -1,0 +1,82 @@
+// Flags, commands, sources and diffs.
+
+import { announce, h, joined, quiet } from "../lib/dom.js";
+import { scroller } from "./layout.js";
+
+const COPIED_MS = 1500;
+
+/**
+ * A line may break between flags, and not at the hyphens within one.
+ * @param {string[] | string} flags
+ */
+export function flagList(flags) {
+  const list = typeof flags === "string" ? flags.split(" ").filter(Boolean) : flags;
+  if (!list.length) return quiet("no flags");
+  return h(
+    "code",
+    { class: "flags" },
+    joined(
+      list.map((flag) => h("span", {}, flag)),
+      " ",
+    ),
+  );
+}
+
+/**
+ * A command, and a button that copies it.
+ * @param {string} text
+ */
+export function command(text) {
+  const code = h(
+    "code",
+    {},
+    joined(
+      text.split(" ").map((word) => h("span", {}, word)),
+      " ",
+    ),
+  );
+  const button = h("button", { type: "button", click: copy }, "Copy");
+
+  async function copy() {
+    try {
+      await navigator.clipboard.writeText(text);
+      button.textContent = "Copied";
+    } catch {
+      // Browsers keep the clipboard from a page on plain HTTP, which a lab's server often is.
+      getSelection()?.selectAllChildren(code);
+      button.textContent = "Selected";
+    }
+    announce(button.textContent);
+    setTimeout(() => (button.textContent = "Copy"), COPIED_MS);
+  }
+
+  return h("div", { class: "command" }, code, button);
+}
+
+/**
+ * The command that adds a machine's results to this server.
+ * @param {string} [reproducer]
+ */
+export function volunteerCommand(reproducer) {
+  const only = reproducer ? ` --only ${reproducer}` : "";
+  return command(`culprit-agent run --server ${location.origin}${only}`);
+}
+
+/**
+ * @param {string} label
+ * @param {string} text
+ * @param {"numbered" | "diff" | "log"} kind
+ */
+export function listing(label, text, kind) {
+  const lines = text
+    .trimEnd()
+    .split("\n")
+    .map((line) => h("span", { class: kind === "diff" && diffClass(line) }, `${line}\n`));
+  return scroller(label, h("pre", { class: `listing ${kind}` }, h("code", {}, lines)));
+}
+
+/** @param {string} line */
+function diffClass(line) {
+  if (/^(@@|--- |\+\+\+ )/.test(line)) return "quiet";
+  return { "+": "added", "-": "removed" }[line[0]];
+}

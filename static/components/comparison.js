@@ -1,0 +1,121 @@
+// Two results side by side, with only what differs. The URL's `compare` names the other one.
+
+import { factors, get } from "../lib/api.js";
+import { h, joined, link, quiet } from "../lib/dom.js";
+import { distinct } from "../lib/format.js";
+import { links, pathOf } from "../lib/links.js";
+import { go } from "../lib/router.js";
+import { MISBEHAVIOUR } from "../lib/words.js";
+import { hex } from "./bits.js";
+import { section, table } from "./layout.js";
+import { failure } from "./notice.js";
+import { badge } from "./outcome.js";
+
+/**
+ * @typedef {import("../lib/types.js").Result} Result
+ * @typedef {import("../lib/dom.js").Content} Content
+ */
+
+/** Shown in other ways: the outcome in the first row, and each flag within the list. */
+const IMPLIED = ["outcome", "flag"];
+
+/**
+ * One side of a factor. Of a set, that is only what the other side lacks.
+ * @param {string} name
+ * @param {string | string[] | null} own
+ * @param {string | string[] | null} other
+ * @returns {Content}
+ */
+function side(name, own, other) {
+  if (Array.isArray(own)) {
+    const extra = own.filter((value) => !other?.includes(value));
+    return extra.length ? [quiet("also "), h("code", {}, extra.join(" "))] : quiet("nothing more");
+  }
+  if (!own) return quiet("none");
+  if (name !== "flags") return own;
+  const others = String(other).split(" ");
+  const flags = own.split(" ").map((flag) => h(others.includes(flag) ? "span" : "mark", {}, flag));
+  return h("code", { class: "flags" }, joined(flags, " "));
+}
+
+/**
+ * @param {Result} a
+ * @param {Result} b
+ */
+function checkRows(a, b) {
+  return distinct([...a.checks, ...b.checks].map(({ name }) => name)).flatMap((name) => {
+    const [x, y] = [a, b].map(({ checks }) => checks.find((check) => check.name === name));
+    if (x?.got === y?.got) return [];
+    const values = [
+      [x, y],
+      [y, x],
+    ].map(([own, other]) =>
+      own?.got
+        ? [h("div", {}, h("code", {}, own.got_decimal)), hex(own.got, other?.got ?? own.got)]
+        : quiet("not given"),
+    );
+    return [[["Check ", h("code", {}, name)], ...values]];
+  });
+}
+
+/**
+ * @param {Result} result
+ * @param {Result} other
+ */
+async function differences(result, other) {
+  const rows = [...(await factors()).values()].flatMap(({ name, label }) => {
+    const [own, theirs] = [result.factors[name], other.factors[name]];
+    if (IMPLIED.includes(name) || JSON.stringify(own) === JSON.stringify(theirs)) return [];
+    return [[label, side(name, own, theirs), side(name, theirs, own)]];
+  });
+  const outcomes = [result, other].map(({ outcome }) => badge(outcome));
+  return [
+    table(
+      "Differences",
+      ["Differs in", `This result, #${result.id}`, `Result #${other.id}`],
+      [["Outcome", ...outcomes], ...rows, ...checkRows(result, other)],
+    ),
+    h(
+      "p",
+      { class: "quiet small" },
+      rows.length ? "Every other factor is the same. " : "The two have the same factors. ",
+      link(links.result(other.id, { compare: result.id }), `Go to result #${other.id}`),
+    ),
+  ];
+}
+
+/**
+ * @param {Result} result
+ * @param {string?} chosen
+ * @returns {Promise<Content>}
+ */
+async function comparison(result, chosen) {
+  if (chosen) return differences(result, await get(pathOf("results", chosen)));
+  if (!MISBEHAVIOUR.includes(result.outcome)) {
+    return h("p", { class: "quiet" }, "Give another result's number to see how the two differ.");
+  }
+  const nearest = await get(`${pathOf("results", result.id)}/nearest-pass`);
+  if (nearest.result) return differences(result, nearest.result);
+  return h("p", { class: "quiet" }, "No result of this revision passes yet. Try other flags.");
+}
+
+/**
+ * @param {Result} result
+ * @param {string?} chosen
+ */
+export async function comparisonSection(result, chosen) {
+  const input = h("input", { id: "other-result", value: chosen, size: 9, placeholder: "number" });
+  /** @param {SubmitEvent} event */
+  const submit = (event) => {
+    event.preventDefault();
+    // A result's address serves as well as its number.
+    const id = /(?:results\/|^\s*#?)(\d+)/.exec(input.value)?.[1] ?? input.value.trim();
+    go(`${links.result(result.id, { compare: id || null })}#comparison`);
+  };
+  const label = h("label", { for: input.id }, "Compare with result");
+  const tools = h("form", { class: "row", submit }, label, input, h("button", {}, "Compare"));
+  const nearest = !chosen && MISBEHAVIOUR.includes(result.outcome);
+  const title = nearest ? "Against its nearest pass" : "Against another result";
+  const content = await comparison(result, chosen).catch(failure);
+  return section({ id: "comparison", title, tools }, content);
+}

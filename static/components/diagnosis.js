@@ -1,0 +1,46 @@
+// What an agent established about a failure by experiment.
+
+import { h, joined } from "../lib/dom.js";
+import { counted } from "../lib/format.js";
+import { causeName } from "../lib/words.js";
+import { flagList, listing } from "./code.js";
+import { sentence } from "./finding.js";
+import { disclosure, facts, table } from "./layout.js";
+import { badge } from "./outcome.js";
+
+/** @typedef {import("../lib/types.js").Diagnosis} Diagnosis */
+
+/**
+ * Silent sanitizers prove nothing, so a toolchain bug is only ever likely.
+ * @param {Diagnosis} diagnosis
+ */
+export function verdictOf({ cause, component }) {
+  const name = causeName(cause, component);
+  return cause === "toolchain-bug" ? `Likely ${name.toLowerCase()}` : name;
+}
+
+/** @param {Diagnosis} diagnosis */
+export function diagnosisView(diagnosis) {
+  const { summary, minimal_flags: minimal, assembly_diff: diff, builds } = diagnosis;
+  const { workarounds = [], experiments = [] } = diagnosis;
+  const rows = experiments.map(({ text, flags, outcome }) => {
+    return [sentence(text), flagList(flags ?? []), badge(outcome)];
+  });
+  return [
+    summary && h("p", { class: "prose" }, sentence(summary)),
+    facts([
+      ["Cause", h("strong", {}, verdictOf(diagnosis))],
+      ["Smallest trigger", minimal?.length ? flagList(minimal) : null],
+      ["Passes with", joined(workarounds.map(flagList), " or ")],
+    ]),
+    rows.length > 0 &&
+      disclosure(
+        `${counted(rows.length, "experiment")}, in ${counted(builds ?? 0, "build")}`,
+        table("Experiments", ["Change", "Flags", "Outcome"], rows),
+      ),
+    diff && [
+      h("h3", {}, "Assembly, from the nearest passing build (−) to the failing one (+)"),
+      listing("Assembly diff", diff, "diff"),
+    ],
+  ];
+}

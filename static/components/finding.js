@@ -1,0 +1,144 @@
+// A finding, as a line of a list and in full.
+
+import { h, joined, link, quiet } from "../lib/dom.js";
+import { capitalized, counted, groupBy, number } from "../lib/format.js";
+import { links } from "../lib/links.js";
+import { STATUSES, gravest } from "../lib/words.js";
+import { flagList } from "./code.js";
+import { disclosure, when } from "./layout.js";
+import { badge, causeTag } from "./outcome.js";
+
+/**
+ * @typedef {import("../lib/types.js").Finding} Finding
+ * @typedef {import("../lib/dom.js").Content} Content
+ */
+
+/** @param {Finding} finding */
+export function isPermitted(finding) {
+  return finding.class === "differs";
+}
+
+/** @param {string} status */
+export function statusTag(status) {
+  return h("span", { class: `tag status ${status}`, title: STATUSES[status] }, status);
+}
+
+/**
+ * Keeps the flags in a sentence from breaking at their hyphens.
+ * @param {string} text
+ */
+export function sentence(text) {
+  const parts = text.split(/(?<=^| )(--?[a-zA-Z][\w=+.-]*[\w+])/);
+  return parts.map((part, index) => (index % 2 ? flagList([part]) : part));
+}
+
+/** @param {Finding} finding */
+function tags(finding) {
+  // A permitted difference is no bug, whatever else its reproducer can show.
+  const named = finding.cause !== "undetermined" && !isPermitted(finding);
+  return [named && causeTag(finding.cause, finding.component), statusTag(finding.status)];
+}
+
+/** @param {import("../lib/types.js").Witnesses} witnesses */
+function seenBy({ failing_machines: machines, failing_volunteers: volunteers }) {
+  return `${counted(machines, "machine")} of ${counted(volunteers, "volunteer")}`;
+}
+
+/**
+ * One reproducer's findings, the weightiest first.
+ * @param {Finding[]} findings
+ */
+function briefItem([finding, ...others]) {
+  const workaround = finding.workarounds.find(({ flags }) => flags.length);
+  const about = [
+    workaround && [workaround.verified ? "Avoided by " : "Try ", flagList(workaround.flags)],
+    `Seen on ${seenBy(finding.inside)}`,
+    others.length > 0 && counted(others.length, "more finding"),
+  ];
+  return h(
+    "li",
+    { class: "finding-line" },
+    h("div", {}, badge(gravest(finding.outcomes))),
+    h(
+      "div",
+      {},
+      h("h3", {}, link(links.reproducer(finding.reproducer), finding.title)),
+      h("p", {}, sentence(finding.headline)),
+      h("p", { class: "quiet small" }, joined(about, " · ")),
+    ),
+    h("div", { class: "row" }, tags(finding)),
+  );
+}
+
+/**
+ * A line for each reproducer that has findings.
+ * @param {Finding[]} findings
+ * @param {number} [shown]  How many to show before the rest are asked for.
+ */
+export function findingList(findings, shown = Infinity) {
+  const lines = [...groupBy(findings, ({ reproducer }) => reproducer).values()].map(briefItem);
+  const rest = lines.splice(shown);
+  return [
+    h("ul", { class: "lines" }, lines),
+    rest.length > 0 && disclosure(`${rest.length} more`, h("ul", { class: "lines" }, rest)),
+  ];
+}
+
+/**
+ * @param {string} summary
+ * @param {import("../lib/types.js").ListedRuns} runs
+ */
+export function listedRuns(summary, { runs, items }) {
+  const lines = items.map(({ text, outcome, runs }) =>
+    h("li", {}, badge(outcome), " ", sentence(text), quiet(`, ${counted(runs, "run")}`)),
+  );
+  return runs > 0 && disclosure(summary, h("ul", { class: "stack tight" }, lines));
+}
+
+/** @param {import("../lib/types.js").VersionHistory} history */
+function seriesLine({ family, series }) {
+  const parts = series.map(({ first_bad: bad, first_fixed: fixed }) =>
+    fixed ? `from ${bad}, and no longer in ${fixed}` : `from ${bad}`,
+  );
+  const text = `Of the ${family ?? ""} versions that were run, by series: ${parts.join("; ")}.`;
+  return series.some(({ first_fixed: fixed }) => fixed) && h("p", { class: "small" }, text);
+}
+
+/** @param {Finding["confounders"]} confounders */
+function doubts(confounders) {
+  const items = confounders.map(({ text, settle_by: run }) =>
+    h("li", {}, sentence(text), " ", quiet("This would settle it: ", sentence(run))),
+  );
+  const list = h("ul", { class: "stack tight small" }, items);
+  return (
+    items.length > 0 && disclosure(`In doubt: ${counted(items.length, "other reading")}`, list)
+  );
+}
+
+/** @param {Finding} finding */
+export function findingCard(finding) {
+  const { inside, outside, exceptions } = finding;
+  const outcome = gravest(finding.outcomes);
+  const evidence = [
+    `${number(inside.failing_runs)} of ${counted(inside.runs, "run")}, on ${seenBy(inside)}`,
+    `${number(outside.failing_runs)} of ${counted(outside.runs, "other run")}`,
+  ];
+  const footer = [
+    link(links.results(finding.query, { reproducer: finding.reproducer }), "Its results"),
+    link(links.finding(finding), "Link"),
+    `${capitalized(finding.variant)} variant`,
+    ["Updated ", when(finding.updated)],
+  ];
+  return h(
+    "li",
+    { id: `finding-${finding.id}`, class: "finding stack tight", "data-outcome": outcome },
+    h("div", { class: "row" }, badge(outcome), tags(finding)),
+    h("h3", {}, sentence(finding.headline)),
+    h("p", {}, evidence.join("; "), ".", isPermitted(finding) && " This is permitted: not a bug."),
+    finding.status === "disputed" && h("p", {}, `${STATUSES.disputed}.`),
+    finding.versions.map(seriesLine),
+    doubts(finding.confounders),
+    listedRuns(`${counted(exceptions.runs, "run")} against this rule`, exceptions),
+    h("p", { class: "quiet small" }, joined(footer, " · ")),
+  );
+}

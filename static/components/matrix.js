@@ -1,0 +1,182 @@
+// Outcomes for one axis against another. The URL's `fold` says whether alike rows and columns
+// are folded, and its `row` and `column` name the cell whose results are open.
+
+import { h, link, quiet, unseen } from "../lib/dom.js";
+import { counted, number } from "../lib/format.js";
+import { filterOf, gridOf } from "../lib/grid.js";
+import { links, merged } from "../lib/links.js";
+import { gravest, outcomesIn, total } from "../lib/words.js";
+import { bandLabel, bandText } from "./matrix-labels.js";
+import { bar, countsText, legend, sign } from "./outcome.js";
+
+/**
+ * @typedef {import("../lib/grid.js").Band} Band
+ * @typedef {import("../lib/grid.js").GridCell} GridCell
+ * @typedef {ReturnType<typeof gridOf>} Grid
+ */
+
+/** An axis that is no longer than this is legible as it is. */
+const UNFOLDED_MAX = { rows: 30, columns: 8 };
+/** Past this many columns, their headings stand on end. */
+const LEVEL_COLUMNS_MAX = 12;
+/** More would make the browser crawl. */
+const DRAWN_MAX = { rows: 150, columns: 150 };
+
+/** The changes that close the open cell. Any change of filters or axes makes them. */
+export const NO_CELL = { row: null, column: null, show: null, cursor: null };
+
+/** @type {Record<string, [rows: number, columns: number]>} */
+const STEPS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
+
+/**
+ * The matrix is one stop for Tab, and the arrows move within it, over untested cells.
+ * @param {KeyboardEvent} event
+ */
+function moveFocus(event) {
+  const from = event.target;
+  const step = STEPS[event.key];
+  if (!step || event.altKey || !(from instanceof HTMLElement) || !from.matches(".cell")) return;
+  event.preventDefault();
+  const { rows } = /** @type {HTMLTableElement} */ (event.currentTarget);
+  let row = /** @type {HTMLTableRowElement} */ (from.closest("tr")).rowIndex;
+  let column = /** @type {HTMLTableCellElement} */ (from.closest("td")).cellIndex;
+  for (let cell; (cell = rows[(row += step[0])]?.cells[(column += step[1])]);) {
+    const to = cell.querySelector("a.cell");
+    if (!(to instanceof HTMLElement)) continue;
+    [from.tabIndex, to.tabIndex] = [-1, 0];
+    return to.focus();
+  }
+}
+
+/** @param {GridCell} cell */
+function cellText({ counts, pairs, tested }) {
+  const partly = tested > 0 && tested < pairs;
+  return countsText(counts) + (partly ? `; ${tested} of ${pairs} combinations were run` : "");
+}
+
+/**
+ * @param {GridCell} cell
+ * @param {Band} row
+ * @param {Band} column
+ */
+function cellLink(cell, row, column) {
+  const { counts, pairs, tried } = cell;
+  const outcome = gravest(counts);
+  const about = `${bandText(row)}, ${bandText(column)}: ${cellText(cell)}`;
+  const href = `${links.here(NO_CELL, { row: row.names[0], column: column.names[0] })}#results`;
+  // The pairs that nobody tried take their share of the bar, so that they cannot pass for passes.
+  const untested = (total(counts) * (pairs - tried)) / tried;
+  const share = counts[outcome] < total(counts) && quiet(`/${number(total(counts))}`);
+  return h(
+    "a",
+    { class: "cell", href, title: about, tabindex: -1, "data-outcome": outcome },
+    h("span", { "aria-hidden": "true" }, sign(outcome), h("b", {}, number(counts[outcome]), share)),
+    bar({ ...counts, untested }),
+    unseen(about),
+  );
+}
+
+/**
+ * @param {Grid} grid
+ * @param {string} corner
+ * @param {{row: number, column: number}} open
+ */
+function drawTable(grid, corner, open) {
+  const columns = grid.columns.slice(0, DRAWN_MAX.columns);
+  const upright = columns.length > LEVEL_COLUMNS_MAX;
+  const headings = columns.map((band) => {
+    const title = band.names.join("\n");
+    const label = upright ? h("span", { title }, bandText(band)) : bandLabel(band);
+    return h("th", { scope: "col" }, label);
+  });
+  const body = grid.rows.slice(0, DRAWN_MAX.rows).map((band, row) => {
+    const cells = columns.map((across, column) => {
+      const cell = grid.cellAt(row, column);
+      if (!cell.tried) {
+        const attributes = { class: "cell", title: "untested", "data-outcome": "untested" };
+        return h("td", {}, h("span", attributes, sign("untested"), unseen("untested")));
+      }
+      const anchor = cellLink(cell, band, across);
+      if (row === open.row && column === open.column) anchor.ariaCurrent = "true";
+      return h("td", {}, anchor);
+    });
+    return h("tr", {}, h("th", { scope: "row" }, bandLabel(band)), cells);
+  });
+  const table = h(
+    "table",
+    { class: upright ? "matrix upright" : "matrix", keydown: moveFocus },
+    h("caption", { class: "unseen" }, `${corner}. The arrow keys move between cells.`),
+    h("thead", {}, h("tr", {}, h("th", { scope: "col", class: "quiet" }, corner), headings)),
+    h("tbody", {}, body),
+  );
+  const entry = table.querySelector("[aria-current]") ?? table.querySelector("a.cell");
+  entry?.setAttribute("tabindex", "0");
+  return h("div", { id: "matrix-box", class: "scroll matrix-box" }, table);
+}
+
+/**
+ * Says what was folded or left out, and offers the other view.
+ * @param {import("../lib/types.js").Matrix} matrix
+ * @param {Grid} grid
+ */
+function foldNote(matrix, grid) {
+  const [rows, columns] = [matrix.rows.keys.length, matrix.columns.keys.length];
+  const size = `${counted(rows, "row")} by ${counted(columns, "column")}`;
+  const folded = grid.rows.length < rows || grid.columns.length < columns;
+  const cut = grid.rows.length > DRAWN_MAX.rows || grid.columns.length > DRAWN_MAX.columns;
+  const href = links.here(NO_CELL, { fold: folded ? "no" : "yes" });
+  const toggle = Object.assign(link(href, folded ? "Unfold" : "Fold those alike"), { id: "fold" });
+  return h(
+    "p",
+    { class: "quiet small fold-note" },
+    folded
+      ? `${size}, folded to ${grid.rows.length} by ${grid.columns.length} where they behave alike. `
+      : `${size}. `,
+    cut && h("strong", {}, `Only the first ${DRAWN_MAX.rows} are drawn: add a filter. `),
+    toggle,
+  );
+}
+
+/**
+ * @param {import("../lib/types.js").Matrix} matrix
+ * @param {URLSearchParams} query  the page's
+ * @param {import("../lib/types.js").Factors} factors
+ * @param {boolean} [eager]  Fold even a small one, unless the URL says not to.
+ */
+export function matrixView(matrix, query, factors, eager = false) {
+  const choice = query.get("fold") ?? (eager ? "yes" : null);
+  /** @param {"rows" | "columns"} axis */
+  const folds = (axis) =>
+    choice ? choice !== "no" : matrix[axis].keys.length > UNFOLDED_MAX[axis];
+  const grid = gridOf(matrix, { rows: folds("rows"), columns: folds("columns") });
+  /** @type {(bands: Band[], name: string?) => number} */
+  const find = (bands, name) =>
+    bands.findIndex(({ names }) => name !== null && names.includes(name));
+  const row = find(grid.rows, query.get("row"));
+  const column = find(grid.columns, query.get("column"));
+  const [down, across] = [matrix.rows, matrix.columns].map((axis) => {
+    return factors.get(axis.factors[0])?.label;
+  });
+  return {
+    content: [
+      drawTable(grid, `${down} by ${across?.toLowerCase()}`, { row, column }),
+      foldNote(matrix, grid),
+      legend([...outcomesIn(matrix.counts), "untested"]),
+    ],
+    open: row < 0 || column < 0 ? null : openCell(grid, row, column),
+  };
+}
+
+/**
+ * @param {Grid} grid
+ * @param {number} row
+ * @param {number} column
+ */
+function openCell(grid, row, column) {
+  const { counts } = grid.cellAt(row, column);
+  return {
+    text: `${bandText(grid.rows[row])}, ${bandText(grid.columns[column])}`,
+    filter: merged(filterOf(grid.rows[row]), filterOf(grid.columns[column])),
+    counts,
+  };
+}

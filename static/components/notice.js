@@ -1,0 +1,66 @@
+// Empty and error states. Each says what to do next.
+
+import { ApiError } from "../lib/api.js";
+import { h, link } from "../lib/dom.js";
+import { capitalized } from "../lib/format.js";
+import { links } from "../lib/links.js";
+
+/** @typedef {import("../lib/dom.js").Content} Content */
+
+/**
+ * @param {string} title
+ * @param {Content[]} content
+ */
+export function notice(title, ...content) {
+  return h("div", { class: "notice" }, h("strong", {}, title), content);
+}
+
+/**
+ * @param {unknown} error
+ * @returns {{title: string, advice: Content}}
+ */
+function explain(error) {
+  const status = error instanceof ApiError ? error.status : null;
+  if (status === 404) {
+    const advice = ["Check the address, or start from ", link(links.catalogue(), "the catalogue")];
+    return { title: "Not found", advice: [advice, ". Volunteers can delete what they sent."] };
+  }
+  if (status && status < 500 && status !== 429) {
+    const advice = ["Go back and change it, or ", link(links.only(), "start afresh"), "."];
+    return { title: "The server cannot answer that", advice };
+  }
+  const again = h("button", { type: "button", click: () => location.reload() }, "Try again");
+  return { title: "This could not be loaded", advice: again };
+}
+
+/**
+ * The server's own words for what went wrong.
+ * @param {unknown} error
+ */
+export function detailOf(error) {
+  const text = capitalized(error instanceof Error ? error.message : String(error));
+  return /[.?!]$/.test(text) ? text : `${text}.`;
+}
+
+/**
+ * Stands in for one part of a page, so that the rest can still be read.
+ * @param {unknown} error
+ */
+export function failure(error) {
+  if (!(error instanceof ApiError)) console.error(error);
+  const { title, advice } = explain(error);
+  const element = notice(title, h("p", {}, detailOf(error)), h("p", {}, advice));
+  element.setAttribute("role", "alert");
+  return element;
+}
+
+/**
+ * @param {unknown} error
+ * @returns {import("../lib/router.js").Page}
+ */
+export function failurePage(error) {
+  if (!(error instanceof ApiError)) console.error(error);
+  const { title, advice } = explain(error);
+  const parts = [h("h1", {}, title), h("p", {}, detailOf(error)), h("p", {}, advice)];
+  return { title, content: h("div", { class: "stack" }, parts) };
+}

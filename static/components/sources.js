@@ -1,0 +1,65 @@
+// A variant's source files, and what its manifest cites.
+
+import { h, link, quiet } from "../lib/dom.js";
+import { counted } from "../lib/format.js";
+import { links } from "../lib/links.js";
+import { flagList, listing } from "./code.js";
+import { facts, section, when } from "./layout.js";
+
+/** @typedef {import("../lib/types.js").Reproducer} Reproducer */
+
+/**
+ * What the manifest tells is prose, and is never counted with the runs.
+ * @param {Reproducer} reproducer
+ */
+export function citationsSection({ citations, measured, inferred }) {
+  if (!citations.length && !measured && !inferred) return null;
+  const cited = citations.map(({ title, url, reported }) => {
+    const href = url && links.cited(url);
+    const name = href ? h("a", { href, rel: "noreferrer" }, title) : h("strong", {}, title);
+    return h("li", {}, name, reported && h("p", {}, reported));
+  });
+  return section(
+    {
+      id: "citations",
+      title: "Reported elsewhere",
+      note: "From the reproducer's author and sources. None of this is counted as a run here.",
+    },
+    facts([
+      ["Citations", cited.length > 0 && h("ul", { class: "stack" }, cited)],
+      ["Measured", measured && h("p", {}, measured)],
+      ["Only inferred", inferred && h("p", {}, inferred)],
+    ]),
+  );
+}
+
+/**
+ * @param {Reproducer} reproducer
+ * @param {import("../lib/types.js").Variant} variant
+ * @param {string?} explorerLink
+ */
+export function sourceSection(reproducer, variant, explorerLink) {
+  const files = variant.sources.map(({ path, text }, index) => {
+    const length = quiet(` ${counted(text.trimEnd().split("\n").length, "line")}`);
+    const summary = h("summary", {}, h("code", {}, path), length);
+    return h("details", { open: index === 0 }, summary, listing(path, text, "numbered"));
+  });
+  const others = reproducer.revisions
+    .filter((other) => other.variant === variant.name && other.revision !== variant.revision)
+    .map(({ revision, current, added }) => {
+      const query = { variant: variant.name, revision: current ? null : revision };
+      const name = link(links.reproducer(reproducer.id, query), h("code", {}, revision));
+      return h("div", {}, name, quiet(current ? " current, added " : " added ", when(added)));
+    });
+  const attributes = { class: "button", href: explorerLink, rel: "noreferrer" };
+  const tools = explorerLink && h("a", attributes, "Open in Compiler Explorer");
+  return section(
+    { id: "source", title: "Source", tools },
+    files,
+    facts([
+      ["Required flags", variant.required_flags.length > 0 && flagList(variant.required_flags)],
+      ["Revision", h("code", {}, variant.revision)],
+      ["Other revisions", others],
+    ]),
+  );
+}

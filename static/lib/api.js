@@ -1,0 +1,85 @@
+// Asks the server. types.js has the shapes of its replies.
+
+import { links } from "./links.js";
+
+const PATIENCE_MS = 30_000;
+
+export class ApiError extends Error {
+  /**
+   * @param {number} status  0 if no reply came
+   * @param {string} detail
+   * @param {string} [field]
+   */
+  constructor(status, detail, field) {
+    super(detail);
+    this.status = status;
+    this.field = field;
+  }
+}
+
+/**
+ * @param {string} url
+ * @param {RequestInit} [options]
+ * @returns {Promise<any>}
+ */
+async function request(url, options) {
+  const signal = AbortSignal.timeout(PATIENCE_MS);
+  const reply = await fetch(url, { ...options, signal }).catch(() => {
+    throw new ApiError(0, "The server did not answer.");
+  });
+  if (reply.ok) return reply.json();
+  // A proxy's error page is not problem JSON.
+  const problem = await reply.json().catch(() => ({}));
+  const detail = problem.detail ?? `The server answered with status ${reply.status}.`;
+  throw new ApiError(reply.status, detail, problem.field);
+}
+
+/**
+ * @param {string} path  under /api/v1
+ * @param {import("./links.js").Query[]} query
+ */
+export function get(path, ...query) {
+  return request(links.api(path, ...query));
+}
+
+/**
+ * The first page of a list.
+ * @param {string} path
+ * @param {import("./links.js").Query[]} query
+ * @returns {Promise<any[]>}
+ */
+export async function items(path, ...query) {
+  return (await get(path, ...query)).items;
+}
+
+/**
+ * @param {string} path
+ * @param {object} body
+ */
+export function post(path, body) {
+  const headers = { "Content-Type": "application/json" };
+  return request(links.api(path), { method: "POST", headers, body: JSON.stringify(body) });
+}
+
+/** @type {Map<string, import("./types.js").Factor> | undefined} */
+let knownFactors;
+
+/** The factors by name. They change only with the server's version. */
+export async function factors() {
+  knownFactors ??= new Map((await items("/factors")).map((factor) => [factor.name, factor]));
+  return knownFactors;
+}
+
+/**
+ * The combinations of some factors that the matching results have, each with its counts.
+ * @param {string} names  with commas between them
+ * @param {import("./links.js").Query[]} query
+ * @returns {Promise<{key: import("./types.js").Key, counts: import("./types.js").Counts}[]>}
+ */
+export async function combinations(names, ...query) {
+  /** @type {import("./types.js").Matrix} */
+  const matrix = await get("/matrix", ...query, { rows: names, columns: "outcome" });
+  const found = matrix.rows.keys.map((key) => ({ key, counts: {} }));
+  for (const { row, counts } of matrix.cells) Object.assign(found[row].counts, counts);
+  return found;
+}

@@ -1,0 +1,94 @@
+// Filters, which a page's URL and the API spell alike, and the search box's way to type them.
+
+/** @typedef {import("./types.js").Factors} Factors */
+
+/** The filters that are not factors. @type {Record<string, string>} */
+export const OTHER_FILTERS = { q: "Text", since: "Since", report: "Report" };
+
+/** @type {Record<string, string>} */
+export const OPERATORS = { not: "not", all: "has", gte: "≥", gt: ">", lte: "≤", lt: "<" };
+
+/** @type {Record<string, string>} */
+const TYPED_OPERATORS = { ">=": "gte", ">": "gt", "<=": "lte", "<": "lt", "!=": "not" };
+
+/**
+ * A page's parameters that are filters.
+ * @param {URLSearchParams} query
+ * @param {Factors} factors
+ */
+export function filtersIn(query, factors) {
+  return new URLSearchParams([...query].filter(([name]) => isFilter(name, factors)));
+}
+
+/**
+ * @param {string} name
+ * @param {Factors} factors
+ */
+function isFilter(name, factors) {
+  return factors.has(name.split(".")[0]) || Object.hasOwn(OTHER_FILTERS, name);
+}
+
+/**
+ * The change that adds a value to a filter, or takes it away if it is there.
+ * @param {URLSearchParams} filters
+ * @param {string} name
+ * @param {string} value
+ */
+export function toggled(filters, name, value) {
+  const values = filters.getAll(name);
+  const others = values.filter((other) => other !== value);
+  return { [name]: values.includes(value) ? others : [...values, value] };
+}
+
+/**
+ * The filter for a version and all that begin with it: 12.2 takes in 12.2.0 and 12.2.1.
+ * @param {string} factor
+ * @param {string} version
+ */
+export function versionFilter(factor, version) {
+  if (!/^\d+(\.\d+)?$/.test(version)) return { [factor]: version };
+  const next = version.replace(/\d+$/, (last) => String(Number(last) + 1));
+  return { [`${factor}.gte`]: version, [`${factor}.lt`]: next };
+}
+
+/**
+ * Reads the search box: words, `factor:value`, `-factor:value`, `factor:"two words"`,
+ * `factor>=version` and `factor:from..to`. It throws an error that says how to mend a term.
+ * @param {string} text
+ * @param {Factors} factors
+ */
+export function parseSearch(text, factors) {
+  const filters = new URLSearchParams();
+  const words = [];
+  const term = /(?:(-?)([a-z_]+(?:\.[a-z]+)?)(:(?!:)|[<>]=?|!=)\s*)?(?:"([^"]*)"?|(\S+))/gi;
+  const terms = text.replace(/[“”]/g, '"').matchAll(term);
+  for (const [, minus, typed, sign, quoted, bare] of terms) {
+    const value = quoted ?? bare;
+    if (!typed) {
+      words.push(value);
+      continue;
+    }
+    const [name, suffix] = typed.toLowerCase().split(".");
+    if (!isFilter(name, factors)) throw new Error(unknownFactor(name, factors));
+    const range = factors.get(name)?.ordered && sign === ":" && /^(.*)\.\.(.*)$/.exec(value);
+    if (minus && (range || sign !== ":" || suffix)) {
+      throw new Error(`A minus goes only before factor:value. Try ${name}<… or ${name}>….`);
+    }
+    const operator = minus ? "not" : (TYPED_OPERATORS[sign] ?? suffix);
+    if (!range) filters.append(operator ? `${name}.${operator}` : name, value);
+    if (range && range[1]) filters.append(`${name}.gte`, range[1]);
+    if (range && range[2]) filters.append(`${name}.lte`, range[2]);
+  }
+  if (words.length) filters.set("q", words.join(" "));
+  return filters;
+}
+
+/**
+ * @param {string} name
+ * @param {Factors} factors
+ */
+function unknownFactor(name, factors) {
+  const names = [...factors.keys()];
+  const like = names.filter((known) => known.startsWith(name.slice(0, 3)));
+  return `There is no factor “${name}”. Try ${(like.length ? like : names).join(", ")}.`;
+}

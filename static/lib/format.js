@@ -1,0 +1,61 @@
+// Numbers and times as text, and two helpers for lists.
+
+/** @param {number | bigint} value */
+export function number(value) {
+  return value.toLocaleString("en-US");
+}
+
+/**
+ * "1 run", "1,200 runs".
+ * @param {number} count
+ * @param {string} noun
+ */
+export function counted(count, noun) {
+  return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** @param {string} text */
+export function capitalized(text) {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** @type {[Intl.RelativeTimeFormatUnit, number][]} */
+const SECONDS_IN = [
+  ["year", 365 * 86400],
+  ["month", 30 * 86400],
+  ["day", 86400],
+  ["hour", 3600],
+  ["minute", 60],
+];
+
+/** @param {string} time  RFC 3339 */
+export function ago(time) {
+  const seconds = (Date.now() - Date.parse(time)) / 1000;
+  const unit = SECONDS_IN.find(([, length]) => seconds >= length);
+  if (!unit) return "just now";
+  return new Intl.RelativeTimeFormat("en").format(-Math.floor(seconds / unit[1]), unit[0]);
+}
+
+/**
+ * @template Item, Key
+ * @param {Iterable<Item>} items
+ * @param {(item: Item) => Key} keyOf
+ * @returns {Map<Key, Item[]>}
+ */
+export function groupBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key).push(item);
+  }
+  return groups;
+}
+
+/**
+ * @template Item
+ * @param {Iterable<Item>} items
+ */
+export function distinct(items) {
+  return [...new Set(items)];
+}

@@ -1,0 +1,101 @@
+// The members of the API's replies that the dashboard reads. server/openapi.json describes them.
+
+/**
+ * @typedef {Record<string, number>} Counts  Results by outcome.
+ * @typedef {(string | null)[]} Key  A value for each factor of an axis.
+ * @typedef {{factors: string[], keys: Key[]}} Axis
+ * @typedef {{row: number, column: number, counts: Counts}} Cell
+ * @typedef {{rows: Axis, columns: Axis, cells: Cell[], counts: Counts}} Matrix
+ * @typedef {{name: string, label: string, about: string, multiple: boolean, ordered: boolean,
+ *   within: string?}} Factor
+ * @typedef {Map<string, Factor>} Factors
+ * @typedef {{value: string?, total: number, counts: Counts}} FacetValue
+ * @typedef {{factor: string, distinct: number, values: FacetValue[]}} Facet
+ * @typedef {{counts: Counts, results: number, reproducers: number, catalogue: number,
+ *   volunteers: number, machines: number, toolchains: number, flag_sets: number,
+ *   microarchs: number, gpus: number}} Summary
+ */
+
+/**
+ * @typedef {{family: string, version?: string, build?: string}} Tool
+ * @typedef {{compiler: Tool, assembler?: Tool, linker?: Tool, host_compiler?: Tool, libc?: Tool,
+ *   openmp_runtime?: Tool, fortran_runtime?: Tool, target?: string}} Toolchain
+ * @typedef {{name: string, compute_capability?: string, driver?: string}} Gpu
+ * @typedef {{vendor: string, brand?: string, family: number, model: number, stepping?: number,
+ *   microcode?: string, isa?: string[]}} Cpu
+ * @typedef {{id?: string, label?: string, arch?: string, microarch?: string, cpu: Cpu, os?: string,
+ *   kernel?: string, virtualization?: string, gpus?: Gpu[]}} Machine
+ */
+
+/**
+ * @typedef {{name: string, type: string, got: string?, want: string, got_decimal: string?,
+ *   want_decimal: string, got_known: string?, want_known: string?, distance: string?,
+ *   verdict: string?, excused_by: string[]}} CheckValue
+ * @typedef {{change: string, text: string, flags?: string[], outcome: string}} Experiment
+ * @typedef {{result: number, cause: string, component?: string?, workarounds?: string[][],
+ *   builds?: number, summary?: string, minimal_flags?: string[], experiments?: Experiment[],
+ *   assembly_diff?: string}} Diagnosis
+ * @typedef {{name: string, question: string?, target: string, level: string,
+ *   count: number}} Emitted
+ * @typedef {{id: number, report: string, received: string, reproducer: string, variant: string,
+ *   revision: string, revision_state: string, outcome: string, claimed_outcome: string,
+ *   volunteer: string, machine: Machine, gpu: Gpu?, toolchain: Toolchain, flags: string[],
+ *   required_flags: string[], threads: number?, march: string?, isa: string[], permits: string[],
+ *   checks: CheckValue[], runs: number, passes: number, reason: string?, log: string?,
+ *   sandbox: string?, emitted: Emitted[], factors: Record<string, string | string[] | null>,
+ *   diagnosis: Diagnosis?, command: string, command_needs: string[]}} Result
+ * @typedef {{id: string, received: string, updated: string, agent: string?, volunteer: string,
+ *   machine: Machine, counts: Counts}} ReportBrief
+ * @typedef {ReportBrief & {uncounted: number, toolchains: Toolchain[],
+ *   reproducers: {id: string, title: string, counts: Counts}[],
+ *   diagnoses: {reproducer: string, flags: string[], compiler: string,
+ *     diagnosis: Diagnosis}[]}} Report
+ */
+
+/**
+ * @typedef {{id: string, title: string, cause: string, component: string?, languages: string[],
+ *   counts: Counts, retired: boolean}} ReproducerBrief
+ * @typedef {{path: string, language: string?, text: string}} Source
+ * @typedef {{name: string, type: string, want: string, want_decimal: string,
+ *   allowed_error: string, excused_by: string[], known: {name: string, bits: string}[],
+ *   derivation: string?}} Check
+ * @typedef {{name: string, revision: string, language: string, counts: Counts, sources: Source[],
+ *   required_flags: string[], openmp: boolean, checks: Check[],
+ *   emitted: {name: string, question: string}[], unexplained?: ListedRuns,
+ *   suspects?: Suspect[]}} Variant
+ * @typedef {{kind: string, text: string, flags: string[], compilers: string[]}} Remedy
+ * @typedef {{title: string, url: string?, reported: string?}} Citation
+ * @typedef {{variant: string, revision: string, current: boolean, added: string,
+ *   counts: Counts}} Revision
+ * @typedef {ReproducerBrief & {story: string[], measured: string?, inferred: string?,
+ *   citations: Citation[], remedies: Remedy[], variants: Variant[], harness: Source[],
+ *   revisions: Revision[]}} Reproducer
+ * @typedef {{got: string, decimal: string, known: string?, distance: string?, total: number,
+ *   counts: Counts, example: number, groups: {key: Key, total: number}[]}} SeenValue
+ * @typedef {{variant: string, check: string, type: string, want: string, want_decimal: string,
+ *   distinct: number, values: SeenValue[]}} CheckValues
+ */
+
+/**
+ * @typedef {{flags: string[], verified: boolean, machines: number, text?: string?}} Workaround
+ * @typedef {{factor: string, op: string, values: string[]}} Condition
+ * @typedef {{runs: number, failing_runs: number, machines: number, failing_machines: number,
+ *   volunteers: number, failing_volunteers: number}} Witnesses
+ * @typedef {{runs: number, items: {text: string, outcome: string, runs: number}[]}} ListedRuns
+ * @typedef {{factor: string, family: string?,
+ *   series: {series: string, first_bad: string, first_fixed: string?}[]}} VersionHistory
+ * @typedef {{machine: string, text: string}} Suspect
+ * @typedef {{id: string, reproducer: string, title: string, variant: string, class: string,
+ *   cause: string, component: string?, headline: string, text: string, status: string,
+ *   created: string, updated: string, changed: string, conditions: Condition[], query: string,
+ *   outcomes: Counts, inside: Witnesses, outside: Witnesses, exceptions: ListedRuns,
+ *   versions: VersionHistory[], confounders: {text: string, settle_by: string}[],
+ *   workarounds: Workaround[]}} Finding
+ * @typedef {{reproducer: string, title: string, cause: string, verdict: string, outcome: string?,
+ *   basis: string?, reason: string, counts: Counts, query: string, example: number?,
+ *   findings: {id: string, text: string}[], workarounds: Workaround[]}} Verdict
+ * @typedef {{compiler: Tool, assembler: Tool?, flags: string[]?, cpu: string?, gpus: string[],
+ *   items: Verdict[]}} Setup
+ */
+
+export {};

@@ -1,0 +1,242 @@
+// "Am I affected?": a verdict on one setup, or on each of a machine's, for every reproducer.
+
+import { command, flagList } from "../components/code.js";
+import { compilerLink, toolName } from "../components/environment.js";
+import { sentence } from "../components/finding.js";
+import { choices, pageHead, section } from "../components/layout.js";
+import { detailOf, failure } from "../components/notice.js";
+import { badge, causeTag, tally } from "../components/outcome.js";
+import { FIELDS, setupFields, typedSetup } from "../components/setup-form.js";
+import { get, post } from "../lib/api.js";
+import { fill, h, joined, link, quiet } from "../lib/dom.js";
+import { groupBy } from "../lib/format.js";
+import { links, merged } from "../lib/links.js";
+import { go } from "../lib/router.js";
+
+/**
+ * @typedef {import("../lib/types.js").Setup} Setup
+ * @typedef {import("../lib/types.js").Verdict} Verdict
+ */
+
+/** The answers, gravest first. `outcome` lends each its sign. */
+const GROUPS = [
+  { id: "affected", outcome: "wrong", title: "Affected", note: "No flag excuses these." },
+  {
+    id: "permitted",
+    outcome: "differs",
+    title: "Differs as permitted",
+    note: "The answer changes because your flags or the defaults allow it. These are not bugs.",
+  },
+  {
+    id: "untested",
+    outcome: "untested",
+    title: "Untested",
+    note: "Nobody has run these with your setup. That does not mean safe.",
+  },
+  {
+    id: "not-affected",
+    outcome: "pass",
+    title: "Not affected",
+    note: "These were run, and passed.",
+  },
+];
+
+/** @param {Verdict} item */
+function groupOf({ verdict, outcome }) {
+  return verdict === "affected" && outcome === "differs" ? "permitted" : verdict;
+}
+
+/**
+ * What a pasted document says of tools and chips. Its ids and label stay out of the URL.
+ * @param {string} text
+ */
+function readInfo(text) {
+  const advice = "Paste all that culprit-agent info --json prints.";
+  let info;
+  try {
+    info = JSON.parse(text.trim());
+  } catch (error) {
+    throw new Error(`That is not JSON (${detailOf(error).slice(0, -1)}). ${advice}`, {
+      cause: error,
+    });
+  }
+  if (!info?.machine?.cpu || !Array.isArray(info.toolchains)) {
+    throw new Error(`That has no machine and toolchains. ${advice}`);
+  }
+  const { arch, cpu, gpus } = info.machine;
+  /** @type {import("../lib/types.js").Toolchain[]} */
+  const toolchains = info.toolchains;
+  return {
+    format: info.format,
+    machine: { arch, cpu, gpus },
+    toolchains: toolchains.map(({ compiler, assembler, linker }) => ({
+      compiler,
+      assembler,
+      linker,
+    })),
+  };
+}
+
+/**
+ * @param {URLSearchParams} query
+ * @param {string?} info
+ */
+function form(query, info) {
+  const message = h("p", { class: "error", role: "alert" });
+  const pasted = h("textarea", { id: "setup-info", rows: 4, spellcheck: "false" }, info);
+  /** @param {SubmitEvent} event */
+  const submit = (event) => {
+    event.preventDefault();
+    const typed = typedSetup(element);
+    try {
+      if (pasted.value.trim()) go(links.affected({ flags: typed.flags }, readInfo(pasted.value)));
+      else if (typed.compiler) go(links.affected(typed));
+      else fill(message, "Give a compiler, such as gcc 12.2.0, or paste the agent's description.");
+    } catch (error) {
+      fill(message, detailOf(error));
+    }
+  };
+  /** @type {HTMLFormElement} */
+  const element = h(
+    "form",
+    { class: "card stack", submit },
+    h("div", { class: "setup" }, setupFields(Object.keys(FIELDS), query)),
+    h(
+      "details",
+      { open: Boolean(info) },
+      h("summary", {}, "Or paste the agent's description of your machine"),
+      h(
+        "div",
+        { class: "field" },
+        h("label", { for: pasted.id }, "Output of ", h("code", {}, "culprit-agent info --json")),
+        pasted,
+        h(
+          "p",
+          { class: "quiet small" },
+          "It stands for every field but the flags. Nothing is stored.",
+        ),
+      ),
+    ),
+    h("div", { class: "row" }, h("button", { id: "check", class: "primary" }, "Check"), message),
+  );
+  return element;
+}
+
+/** @param {Verdict} item */
+function verdictLine(item) {
+  const { reproducer, outcome, example, query } = item;
+  const affected = item.verdict === "affected";
+  const ways = item.workarounds.filter(({ flags }) => flags.length);
+  /** @type {(word: string, verified: boolean) => import("../lib/dom.js").Content} */
+  const advice = (word, verified) => {
+    const flags = ways.filter((way) => way.verified === verified).map((way) => flagList(way.flags));
+    return flags.length > 0 && h("p", {}, h("strong", {}, word), joined(flags, " or "));
+  };
+  const sources = [
+    tally(item.counts, (shown) => links.results(query, { reproducer, outcome: shown })),
+    example !== null && affected && link(links.result(example), "An example"),
+    item.findings
+      .slice(0, 1)
+      .map(({ id }) => link(links.finding({ reproducer, id }), "The finding")),
+  ];
+  return h(
+    "li",
+    { class: "finding-line", "data-reproducer": reproducer },
+    h("div", {}, badge(outcome ?? (item.verdict === "untested" ? "untested" : "pass"))),
+    h(
+      "div",
+      {},
+      h(
+        "h3",
+        {},
+        link(links.reproducer(reproducer), item.title),
+        " ",
+        quiet(h("code", {}, reproducer)),
+      ),
+      h("p", { class: "quiet" }, sentence(item.reason)),
+      affected && [advice("Avoided by ", true), advice("Advised: ", false)],
+      h("div", { class: "row small" }, sources),
+    ),
+    h("div", { class: "row" }, groupOf(item) === "affected" && causeTag(item.cause)),
+  );
+}
+
+/** @param {Setup} setup */
+function verdicts({ compiler, assembler, flags, cpu, gpus, items }) {
+  const groups = groupBy(items, groupOf);
+  const about = [
+    compilerLink(compiler),
+    assembler ? `assembler ${toolName(assembler)}` : "any assembler",
+    flags ? flagList(flags) : "any flags",
+    cpu ?? "any CPU",
+    ...gpus,
+  ];
+  const totals = GROUPS.map(({ id, outcome, title }) => {
+    const count = groups.get(id)?.length ?? 0;
+    const content = [h("strong", {}, count), badge(outcome, title.toLowerCase())];
+    return h(count ? "a" : "span", { class: "verdict", href: count > 0 && `#${id}` }, content);
+  });
+  const sections = GROUPS.map(({ id, title, note }) => {
+    const lines = groups.get(id)?.map(verdictLine);
+    if (!lines) return null;
+    const list = h("ul", { class: "lines" }, lines);
+    const closed = h("details", {}, h("summary", {}, `Show all ${lines.length}`), list);
+    const check = id === "untested" && checkYourself(flags);
+    return section({ id, title, note }, check, id === "not-affected" ? closed : list);
+  });
+  const head = { id: "answer", title: ["For ", joined(about)] };
+  return [section(head, h("div", { class: "verdicts" }, totals)), sections];
+}
+
+/** @param {string[]?} flags */
+function checkYourself(flags) {
+  // The flags may come from a link that someone else made.
+  const quoted = flags && ` --flags '${flags.join(" ").replaceAll("'", "'\\''")}'`;
+  return [
+    h("p", {}, "To find out on your own machine, and send nothing:"),
+    command(`culprit-agent check${quoted ?? ""}`),
+  ];
+}
+
+/**
+ * @param {URLSearchParams} question
+ * @param {string?} info
+ * @param {URLSearchParams} query  Its `setup` chooses among a machine's toolchains.
+ */
+async function answer(question, info, query) {
+  /** @type {{setups: Setup[]}} */
+  const { setups } = await (info
+    ? post("/affected", { ...Object.fromEntries(question), info: JSON.parse(info) })
+    : get("/affected", question));
+  const chosen = setups[Number(query.get("setup"))] ?? setups[0];
+  if (!chosen) return h("p", {}, "That machine has no compiler. Install one, and paste it again.");
+  const options = setups.map((setup, index) => {
+    const count = setup.items.filter((item) => groupOf(item) === "affected").length;
+    const text = [toolName(setup.compiler), count > 0 && quiet(` (${count} affected)`)];
+    return { text, href: links.here({ setup: index }) + location.hash, current: setup === chosen };
+  });
+  return [options.length > 1 && choices("Toolchain", options), verdicts(chosen)];
+}
+
+/** @param {import("../lib/router.js").Address} address */
+export async function render({ query, fragment }) {
+  const question = merged(
+    Object.fromEntries(Object.keys(FIELDS).map((name) => [name, query.get(name)])),
+  );
+  const info = fragment.get("info");
+  const asked = info || question.has("compiler");
+  const content = [
+    h(
+      "div",
+      { class: "stack loose" },
+      pageHead({
+        title: "Am I affected?",
+        lead: "Describe your setup. For each reproducer, Culprit says what volunteers saw with it.",
+        data: { JSON: question.has("compiler") && links.api("/affected", question) },
+      }),
+      form(query, info),
+    ),
+    asked && (await answer(question, info, query).catch(failure)),
+  ];
+  return { title: "Am I affected?", content };
+}

@@ -1,0 +1,241 @@
+// One reproducer: its findings and workarounds first, then the evidence for one of its variants.
+
+import { filterChips } from "../components/chips.js";
+import { volunteerCommand } from "../components/code.js";
+import { emittedSection } from "../components/emitted.js";
+import { findingCard, listedRuns, sentence } from "../components/finding.js";
+import { choices, columns, disclosure, pageHead, section } from "../components/layout.js";
+import { NO_CELL } from "../components/matrix.js";
+import { matrixWithResults } from "../components/matrix-results.js";
+import { failure, notice } from "../components/notice.js";
+import { causeTag, spread } from "../components/outcome.js";
+import { citationsSection, sourceSection } from "../components/sources.js";
+import { valuesView } from "../components/values.js";
+import { toolAtFault, versionStrips } from "../components/versions.js";
+import { workaroundList } from "../components/workarounds.js";
+import { combinations, factors, get, items } from "../lib/api.js";
+import { compilerExplorerLink } from "../lib/compiler-explorer.js";
+import { h, joined, link } from "../lib/dom.js";
+import { filtersIn } from "../lib/filters.js";
+import { capitalized, counted } from "../lib/format.js";
+import { links, merged, pathOf } from "../lib/links.js";
+import { CAUSES, EVIDENCE, FAILURES, MISBEHAVIOUR, languageName, total } from "../lib/words.js";
+
+/**
+ * @typedef {import("../lib/types.js").Reproducer} Reproducer
+ * @typedef {import("../lib/types.js").Variant} Variant
+ * @typedef {import("../lib/types.js").Finding} Finding
+ */
+
+const TOOLCHAIN = "compiler,compiler_version,assembler_version";
+const HARDWARE = "microarch,gpu,virtualization";
+/** @type {Record<string, {text: string, rows: string}>} */
+const VIEWS = {
+  both: { text: "Toolchain and hardware", rows: `${TOOLCHAIN},${HARDWARE}` },
+  toolchain: { text: "Toolchain", rows: TOOLCHAIN },
+  hardware: { text: "Hardware", rows: HARDWARE },
+};
+/** A matrix that could have more cells than this starts without its hardware, to load quickly. */
+const CELLS_MAX = 20_000;
+const FINDINGS_SHOWN = 3;
+
+/**
+ * The one that the URL names, or else the one with the gravest results.
+ * @param {Variant[]} variants
+ * @param {URLSearchParams} query
+ */
+function chosenVariant(variants, query) {
+  const named = variants.find(({ name, revision }) => {
+    return name === query.get("variant") || revision === query.get("revision");
+  });
+  const telling = [FAILURES, MISBEHAVIOUR, EVIDENCE].flatMap((outcomes) => {
+    return variants.filter(({ counts }) => total(counts, outcomes));
+  });
+  return named ?? telling[0] ?? variants[0];
+}
+
+/** @param {Reproducer} reproducer */
+function noFindings({ id, counts }) {
+  if (total(counts, MISBEHAVIOUR)) {
+    const text = "Some results misbehave, but no rule explains them so far. The matrix has them.";
+    return notice("No finding yet", h("p", {}, text));
+  }
+  const seen = counts.pass ? `${counted(counts.pass, "run")} passed.` : "Nobody has run it.";
+  const text =
+    `${seen} That clears only what was tried. The cause and workarounds on this page come from ` +
+    "the reproducer's author. If you have the toolchain or chip that it needs, run:";
+  return notice("Not reproduced on this server yet", h("p", {}, text), volunteerCommand(id));
+}
+
+/**
+ * @param {Reproducer} reproducer
+ * @param {Finding[]} findings
+ */
+function findingsSection(reproducer, findings) {
+  const cards = findings.map(findingCard);
+  const rest = cards.splice(FINDINGS_SHOWN);
+  const more = disclosure(counted(rest.length, "more finding"), h("ul", { class: "stack" }, rest));
+  more.open = rest.some(({ id }) => `#${id}` === location.hash);
+  const leftovers = reproducer.variants.map(({ unexplained, suspects = [] }) => [
+    unexplained &&
+      listedRuns(`${counted(unexplained.runs, "run")} that no rule explains`, unexplained),
+    suspects.length > 0 &&
+      disclosure(
+        counted(suspects.length, "suspect machine"),
+        suspects.map(({ machine, text }) => {
+          const href = links.results({ reproducer: reproducer.id, machine });
+          return h("p", {}, sentence(text), " ", link(href, "Its results"));
+        }),
+      ),
+  ]);
+  return section(
+    { id: "findings", title: "Findings" },
+    cards.length ? h("ul", { class: "stack" }, cards) : noFindings(reproducer),
+    rest.length > 0 && more,
+    leftovers,
+  );
+}
+
+/** @param {Reproducer} reproducer */
+function causeSection({ cause, component, story }) {
+  return section(
+    { id: "cause", title: "Cause", tools: causeTag(cause, component) },
+    story.map((paragraph) => h("p", { class: "prose" }, sentence(paragraph))),
+    cause !== "toolchain-bug" && h("p", { class: "quiet small" }, CAUSES[cause].meaning),
+  );
+}
+
+/**
+ * @param {URLSearchParams} filters
+ * @param {URLSearchParams} query
+ * @param {import("../lib/types.js").Summary} summary
+ */
+async function matrixSection(filters, query, summary) {
+  const chips = summary.microarchs + summary.gpus;
+  const usual = summary.toolchains * chips * summary.flag_sets > CELLS_MAX ? "toolchain" : "both";
+  const view = Object.keys(VIEWS).find((name) => name === query.get("by")) ?? usual;
+  const axes = { rows: VIEWS[view].rows, columns: "flags" };
+  const [matrix, emulated] = await Promise.all([
+    get("/matrix", filters, axes),
+    combinations("virtualization", filters).then((all) =>
+      all.find(({ key }) => key[0] === "emulator"),
+    ),
+  ]);
+  const options = Object.entries(VIEWS).map(([by, { text }]) => {
+    return { text, href: links.here(NO_CELL, { by }), current: by === view };
+  });
+  const note = [
+    "A cell opens the results behind it. ",
+    emulated && [
+      `Emulators gave ${counted(total(emulated.counts), "result")} of these. `,
+      link(links.here(NO_CELL, { "virtualization.not": "emulator" }), "Leave them out"),
+    ],
+  ];
+  const tools = [choices("Rows", options), link(links.explore(filters, axes), "Explore")];
+  const grid = await matrixWithResults(matrix, filters, query, await factors(), { eager: true });
+  return section({ id: "matrix", title: "Matrix", note, tools }, grid);
+}
+
+/**
+ * @param {Reproducer} reproducer
+ * @param {URLSearchParams} filters
+ */
+async function versionsSection(reproducer, filters) {
+  const title = `${capitalized(toolAtFault(reproducer))} versions`;
+  const note =
+    "A version passes only if it passed with flags that make another one misbehave, if any do.";
+  return section({ id: "versions", title, note }, await versionStrips(reproducer, filters));
+}
+
+/**
+ * The link opens a build that misbehaves, where there is one.
+ * @param {Reproducer} reproducer
+ * @param {Variant} variant
+ * @param {URLSearchParams} filters
+ */
+async function source(reproducer, variant, filters) {
+  const outcome = total(variant.counts, FAILURES) ? FAILURES : MISBEHAVIOUR;
+  /** @type {(import("../lib/types.js").Result | undefined)[]} */
+  const [example] = await items("/results", filters, { outcome, limit: 1 });
+  const build = { ...example?.toolchain.compiler, flags: example?.flags ?? ["-O2"] };
+  const href = await compilerExplorerLink(variant, reproducer.harness, build);
+  return sourceSection(reproducer, variant, href);
+}
+
+/**
+ * Everything that is of one variant. Variants are other programs, so they are never pooled.
+ * @param {Reproducer} reproducer
+ * @param {URLSearchParams} query
+ */
+async function evidence(reproducer, query) {
+  const variant = chosenVariant(reproducer.variants, query);
+  const known = await factors();
+  const chosen = merged(filtersIn(query, known), { reproducer: null, variant: null });
+  const filters = merged(chosen, { reproducer: reproducer.id, variant: variant.name });
+  const summary = await get("/summary", filters);
+  const none = "No result of this variant matches. Remove a filter, or run it yourself:";
+  const parts = [
+    summary.results ? versionsSection(reproducer, filters) : null,
+    summary.results
+      ? matrixSection(filters, query, summary)
+      : notice("Untested", h("p", {}, none), volunteerCommand(reproducer.id)),
+    valuesView(reproducer.id, variant, filters).then((view) =>
+      section({ id: "values", title: "Values" }, view),
+    ),
+    variant.emitted.length > 0 && items("/results", filters, { limit: 100 }).then(emittedSection),
+    citationsSection(reproducer),
+    source(reproducer, variant, filters),
+  ];
+  const options = reproducer.variants.map(({ name, language }) => ({
+    text: `${name} (${languageName(language)})`,
+    href: links.here(NO_CELL, { variant: name, revision: null }),
+    current: name === variant.name,
+  }));
+  return [
+    h(
+      "div",
+      { class: "totals" },
+      options.length > 1 && choices("Variant", options),
+      spread(summary.counts, (outcome) => links.results(filters, { outcome })),
+      filterChips(chosen, known),
+    ),
+    await Promise.all(parts.map((part) => Promise.resolve(part).catch(failure))),
+  ];
+}
+
+/** @param {import("../lib/router.js").Address} address */
+export async function render({ params: { id }, query }) {
+  const path = pathOf("reproducers", id);
+  const revision = { revision: query.get("revision") };
+  /** @type {Reproducer} */
+  const reproducer = await get(path, revision);
+  /** @type {[Finding[], import("../lib/dom.js").Content]} */
+  const [findings, below] = await Promise.all([
+    items("/findings", { reproducer: id }, revision),
+    evidence(reproducer, query),
+  ]);
+  const about = [id, ...reproducer.languages.map(languageName), reproducer.retired && "retired"];
+  const workarounds = findings.flatMap((finding) => finding.workarounds);
+  const content = [
+    pageHead({
+      above: [link(links.catalogue(), "Reproducers"), " / ", joined(about, " · ")],
+      title: reproducer.title,
+      data: {
+        JSON: links.api(path, revision),
+        Feed: links.api("/findings.atom", { reproducer: id }),
+      },
+    }),
+    columns(
+      [
+        findingsSection(reproducer, findings),
+        section(
+          { id: "workarounds", title: "What avoids it" },
+          workaroundList(workarounds, reproducer.remedies),
+        ),
+      ],
+      causeSection(reproducer),
+    ),
+    below,
+  ];
+  return { title: reproducer.title, content };
+}

@@ -1,0 +1,132 @@
+// One result: its values, its diagnosis, its nearest pass, and all that is needed to repeat it.
+
+import { checkInFull, hex } from "../components/bits.js";
+import { command, flagList, listing } from "../components/code.js";
+import { comparisonSection } from "../components/comparison.js";
+import { diagnosisView } from "../components/diagnosis.js";
+import { emittedSection } from "../components/emitted.js";
+import * as environment from "../components/environment.js";
+import { disclosure, facts, pageHead, section, table, when } from "../components/layout.js";
+import { notice } from "../components/notice.js";
+import { badge } from "../components/outcome.js";
+import { get } from "../lib/api.js";
+import { h, joined, link } from "../lib/dom.js";
+import { capitalized, counted, number } from "../lib/format.js";
+import { links, pathOf } from "../lib/links.js";
+import { OUTCOMES } from "../lib/words.js";
+
+/** @typedef {import("../lib/types.js").Result} Result */
+
+/** @type {Record<string, string>} */
+const REVISION_STATES = {
+  old: "The reproducer has changed since, so this result is not counted with the new ones.",
+  unknown: "This server does not know this revision, so the result is kept but not counted.",
+};
+
+/** @param {Result} result */
+function cautions({ revision_state: state, outcome, claimed_outcome: claimed, machine }) {
+  const texts = [
+    REVISION_STATES[state],
+    claimed !== outcome && `The agent said “${claimed}”, but the bits say “${outcome}”.`,
+    machine.virtualization === "emulator" && "An emulator ran this, and could be at fault itself.",
+  ].filter(Boolean);
+  return (
+    texts.length > 0 &&
+    notice(
+      "Read with care",
+      texts.map((text) => h("p", {}, text)),
+    )
+  );
+}
+
+/** @param {Result} result */
+function valuesSection({ checks, outcome }) {
+  const same = checks.filter(({ got, want }) => got === want);
+  // With no value at all, the reason says more than a list of absences would.
+  const others = checks.some(({ got }) => got)
+    ? checks.filter(({ got, want }) => got !== want)
+    : [];
+  const rows = same.map(({ name, want, want_decimal: decimal }) => {
+    return [h("code", {}, name), h("code", {}, decimal), hex(want)];
+  });
+  const agreeing = table("Checks as expected", ["Check", "Value", "Bits"], rows);
+  if (!same.length && !others.length) return null;
+  return section(
+    { id: "values", title: outcome === "pass" ? "Values" : "Expected and actual" },
+    others.length > 0 && h("ul", { class: "stack" }, others.map(checkInFull)),
+    same.length > 0 &&
+      (others.length
+        ? disclosure(`${counted(same.length, "check")} as expected`, agreeing)
+        : agreeing),
+  );
+}
+
+/** @param {Result} result */
+function environmentSection(result) {
+  const { flags, required_flags: required, permits, runs, passes } = result;
+  /** @type {Record<string, [string, import("../lib/dom.js").Content][]>} */
+  const parts = {
+    "Build and run": [
+      ["Flags", flagList(flags)],
+      ["Required flags", required.length > 0 && flagList(required)],
+      ["Target CPU", result.march],
+      ["Instruction set", environment.featureList(result.isa)],
+      ["Permits", permits.join(", ") || "none"],
+      ["Threads", result.threads],
+      ["Repeats", runs > 0 && `${number(passes)} of ${counted(runs, "run")} passed`],
+      ["Sandbox", result.sandbox],
+      ["Variant", result.variant],
+      ["Revision", h("code", {}, result.revision)],
+      ["Report", link(links.report(result.report), when(result.received))],
+    ],
+    Toolchain: environment.toolchainFacts(result.toolchain),
+    Machine: environment.machineFacts(
+      result.machine,
+      result.volunteer,
+      result.gpu ? [result.gpu] : [],
+    ),
+  };
+  const cards = Object.entries(parts).map(([title, pairs]) => {
+    return h("div", { class: "card stack" }, h("h3", {}, title), facts(pairs));
+  });
+  return section({ id: "environment", title: "Environment" }, h("div", { class: "cards" }, cards));
+}
+
+/** @param {import("../lib/router.js").Address} address */
+export async function render({ params: { id }, query }) {
+  /** @type {Result} */
+  const result = await get(pathOf("results", id));
+  const { reproducer, variant, outcome, reason, diagnosis, log, toolchain } = result;
+  const setting = [
+    environment.compilerLink(toolchain.compiler),
+    flagList(result.flags),
+    environment.hardware(result.machine, result.gpu),
+  ];
+  const needs = result.command_needs.length > 0 && `It needs ${result.command_needs.join("; ")}.`;
+  const title = `Result #${result.id} of ${reproducer}`;
+  const content = [
+    pageHead({
+      above: [
+        link(links.catalogue(), "Reproducers"),
+        " / ",
+        link(links.reproducer(reproducer, { variant }), reproducer),
+      ],
+      title,
+      lead: [
+        h("p", {}, joined(setting, " · ")),
+        h("p", {}, badge(outcome), ` ${capitalized(OUTCOMES[outcome].meaning)}.`),
+        reason && h("p", {}, h("strong", {}, "Reason: "), reason),
+      ],
+      data: { JSON: links.api(pathOf("results", id)) },
+    }),
+    cautions(result),
+    valuesSection(result),
+    log && section({ id: "log", title: "Output" }, listing("Output", log, "log")),
+    diagnosis && section({ id: "diagnosis", title: "Diagnosis" }, diagnosisView(diagnosis)),
+    await comparisonSection(result, query.get("compare")),
+    emittedSection([result]),
+    section({ id: "repeat", title: "Repeat it", note: needs }, command(result.command)),
+    environmentSection(result),
+  ];
+  return { title, content };
+}
