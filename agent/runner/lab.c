@@ -70,6 +70,7 @@ struct lab *lab_open(const struct settings *settings, struct error *error)
     lab->shortcuts = !setting_switch(settings, "no-shortcuts");
     if (!setting_switch(settings, "no-cache"))
         lab->cache = cache_open(arena, xdg_directory(arena, XDG_CACHE), CACHE_BYTES_MAX);
+    request.cache = lab->cache;
     once_start(&lab->done);
     for (size_t i = 0; i < GPUS_MAX; i++)
         pthread_mutex_init(&lab->gpu_locks[i], NULL);

@@ -59,20 +59,22 @@ static struct strlist ask_gpu_targets(struct arena *arena, const struct toolchai
     return strlist_clone(&nvcc->memo->arena, targets);
 }
 
-bool cuda_choose_host(struct toolchain *nvcc, const struct candidate *candidate,
-                      struct error *error)
+bool cuda_choose_host(struct arena *arena, struct toolchain *nvcc,
+                      const struct candidate *candidate, struct error *error)
 {
-    struct arena arena = {0};
-    const char *driver = nvcc->drivers[LANGUAGE_CUDA].items[0];
+    const char *driver =
+        arena_strdup(&nvcc->memo->arena, candidate->drivers[candidate_language(candidate)]);
     const char *refusal = "there is no g++ or clang++ on PATH";
     struct strlist readable = nvcc->readable;
     struct candidate_list hosts = {0};
 
+    /* A script of another name was taken for a C compiler. */
+    memset(nvcc->drivers, 0, sizeof(nvcc->drivers));
     /* conda puts a compiler that suits the toolkit beside it. */
     candidates_add_folders(
-        &arena, &hosts,
-        strlist_concat(&arena, STRLIST(path_parent(&arena, driver)),
-                       environment_folders(&arena, nvcc->environment, "PATH")),
+        arena, &hosts,
+        strlist_concat(arena, STRLIST(path_parent(arena, driver)),
+                       environment_folders(arena, nvcc->environment, "PATH")),
         (struct candidate){.environment = candidate->environment, .module = candidate->module});
     for (size_t i = 0; refusal && i < hosts.all.count; i++) {
         struct candidate *next = &hosts.all.items[i];
@@ -80,15 +82,14 @@ bool cuda_choose_host(struct toolchain *nvcc, const struct candidate *candidate,
 
         next->drivers[LANGUAGE_FORTRAN] = NULL;
         if (next->drivers[LANGUAGE_CXX])
-            host = toolchain_identify(nvcc->memo->place, next, error);
+            host = toolchain_identify(arena, nvcc->memo->place, next, error);
         if (host && host->family->dialect != DIALECT_DOCUMENTED)
-            refusal = try_host(&arena, nvcc, driver, readable, host);
+            refusal = try_host(arena, nvcc, driver, readable, host);
     }
     if (refusal)
         error_set(error, "it accepts no host compiler: %s", refusal);
     else
-        nvcc->memo->gpu_targets = ask_gpu_targets(&arena, nvcc);
-    arena_free(&arena);
+        nvcc->memo->gpu_targets = ask_gpu_targets(arena, nvcc);
     return !refusal;
 }
 

@@ -190,9 +190,9 @@ static const char *find_compiler(struct arena *arena, const char *command, struc
 }
 
 bool candidates_add_command(struct arena *arena, struct candidate_list *list, const char *command,
-                            struct strlist environment, struct error *error)
+                            struct candidate like, struct error *error)
 {
-    struct strlist folders = environment_folders(arena, environment, "PATH");
+    struct strlist folders = environment_folders(arena, like.environment, "PATH");
     struct strlist words = strlist_words(arena, command);
 
     if (path_is_program(command))
@@ -205,7 +205,7 @@ bool candidates_add_command(struct arena *arena, struct candidate_list *list, co
 
     const char *path = find_compiler(arena, words.items[words.count - 1], folders);
     if (path && text_starts(path_name(path), "mpi")) {
-        const char *behind = behind_mpi_wrapper(arena, path, environment);
+        const char *behind = behind_mpi_wrapper(arena, path, like.environment);
 
         path = behind ? find_compiler(arena, behind, folders) : NULL;
         if (!path)
@@ -215,9 +215,7 @@ bool candidates_add_command(struct arena *arena, struct candidate_list *list, co
     if (!path)
         return error_set(error, "--cc %s: there is no such compiler%s", command,
                          strchr(command, '/') ? "" : " on PATH");
-    add_candidate(arena, list, path,
-                  (struct candidate){.environment = environment,
-                                     .asked_as = arena_printf(arena, "--cc %s", command)});
+    add_candidate(arena, list, path, like);
     return true;
 }
 

@@ -18,13 +18,15 @@ struct candidate_list {
 /* The first language that it has a driver for. */
 enum language candidate_language(const struct candidate *candidate);
 
+/* In both of these, `like` gives the members other than the drivers. */
+
 /* Adds the compiler behind the command, seeing through links, ccache and MPI wrappers. */
 bool candidates_add_command(struct arena *arena, struct candidate_list *list, const char *command,
-                            struct strlist environment, struct error *error);
+                            struct candidate like, struct error *error);
 
 /* Adds every compiler in the folders that could build for this machine: in each, the one with a
- * plain name first, then the newest. `like` gives the members other than the drivers.
- * Returns how many it saw, those that the list already had included. */
+ * plain name first, then the newest. Returns how many it saw, those that the list already had
+ * included. */
 size_t candidates_add_folders(struct arena *arena, struct candidate_list *list,
                               struct strlist folders, struct candidate like);
 

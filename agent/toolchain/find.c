@@ -1,14 +1,13 @@
 /* Gathers the compilers that were asked for or can be found, and identifies them in parallel. */
 #include <sched.h>
-#include <stdatomic.h>
-#include <string.h>
 
 #include "agent/process/process.h"
+#include "agent/runner/pool.h"
 #include "agent/toolchain/identify.h"
+#include "agent/toolchain/modules.h"
 #include "agent/toolchain/paths.h"
+#include "agent/toolchain/places.h"
 #include "common/base/text.h"
-
-enum { WORKERS_MAX = 16 };
 
 struct attempt {
     struct toolchain *toolchain; /* NULL if it cannot be used */
@@ -19,48 +18,62 @@ struct survey {
     const struct probe_place *place;
     struct candidate_list candidates;
     struct attempt *attempts; /* one for each candidate */
-    atomic_size_t next;
 };
 
 static bool gather(struct arena *arena, const struct toolchain_request *request,
-                   struct candidate_list *candidates, struct error *error)
+                   struct candidate_list *candidates, struct strlist *left_out, struct error *error)
 {
     struct strlist environment = environment_current(arena);
 
-    for (size_t i = 0; i < request->compilers.count; i++)
-        if (!candidates_add_command(arena, candidates, request->compilers.items[i], environment,
-                                    error))
+    for (size_t i = 0; i < request->compilers.count; i++) {
+        const char *command = request->compilers.items[i];
+        struct candidate like = {.environment = environment, .asked_as = command};
+
+        if (!candidates_add_command(arena, candidates, command, like, error))
             return false;
-    if (!request->compilers.count)
+    }
+    if (request->modules.count || request->all_modules)
+        return candidates_add_modules(arena, candidates, request, environment, left_out, error);
+    if (!request->compilers.count) {
         candidates_add_folders(arena, candidates, environment_folders(arena, environment, "PATH"),
                                (struct candidate){.environment = environment});
+        candidates_add_places(arena, candidates, environment, "");
+    }
     return true;
 }
 
-static void *identify_some(void *context)
+static bool identify_one(void *context, struct arena *arena, size_t index)
 {
     struct survey *survey = context;
+    struct attempt *attempt = &survey->attempts[index];
 
-    for (size_t i; (i = atomic_fetch_add(&survey->next, 1)) < survey->candidates.all.count;)
-        survey->attempts[i].toolchain = toolchain_identify(
-            survey->place, &survey->candidates.all.items[i], &survey->attempts[i].error);
-    return NULL;
+    attempt->toolchain = toolchain_identify(arena, survey->place,
+                                            &survey->candidates.all.items[index], &attempt->error);
+    return true;
 }
 
-static void identify_all(struct survey *survey)
+static void identify_all(struct arena *arena, struct survey *survey)
 {
-    pthread_t workers[WORKERS_MAX];
     cpu_set_t cpus;
-    size_t wanted = sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? (size_t)CPU_COUNT(&cpus) : 1;
-    size_t started = 0;
+    int threads = sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
 
-    while (started < WORKERS_MAX && started + 1 < wanted &&
-           started + 1 < survey->candidates.all.count &&
-           pthread_create(&workers[started], NULL, identify_some, survey) == 0)
-        started++;
-    identify_some(survey);
-    while (started)
-        pthread_join(workers[--started], NULL);
+    survey->attempts = ARENA_ARRAY(arena, struct attempt, survey->candidates.all.count);
+    pool_run(threads, survey->candidates.all.count, identify_one, survey);
+}
+
+/* One usable compiler is enough: a module may bring others that nobody asked for. */
+static bool check_module(const struct survey *survey, const char *module, struct error *error)
+{
+    const char *failure = NULL;
+
+    for (size_t i = 0; i < survey->candidates.all.count; i++) {
+        if (!text_equal(survey->candidates.all.items[i].module, module))
+            continue;
+        if (survey->attempts[i].toolchain)
+            return true;
+        failure = survey->attempts[i].error.message;
+    }
+    return !failure || error_set(error, "--module '%s': %s", module, failure);
 }
 
 /* Whether `known` gives every result that `other` would, under the same description. */
@@ -105,12 +118,18 @@ static void add_labelled(struct arena *arena, struct toolchain_list *found,
     *LIST_PUSH(arena, &found->all) = toolchain;
 }
 
-static const char *with_assembler_name(struct arena *arena, const char *name,
-                                       const struct toolchain *toolchain)
+/* The name, and the part that most often tells two toolchains of one compiler apart. */
+static const char *longer_name(struct arena *arena, const char *name,
+                               const struct toolchain *toolchain)
 {
     const char *version = toolchain->info.assembler.version;
 
-    return version ? arena_printf(arena, "%s, as %s", name, version) : name;
+    if (toolchain->host)
+        return arena_printf(arena, "%s, %s", name,
+                            tool_describe(arena, &toolchain->info.host_compiler));
+    return version && toolchain->family->separate_assembler
+               ? arena_printf(arena, "%s, as %s", name, version)
+               : name;
 }
 
 /* A GCC that cannot take another assembler is an error only if the user named it. */
@@ -119,13 +138,10 @@ static bool add_with_copies(struct arena *arena, struct toolchain_list *found,
                             struct error *error)
 {
     const char *name = tool_describe(arena, &toolchain->info.compiler);
-    bool separate = toolchain->family->separate_assembler;
 
     add_labelled(arena, found, toolchain,
-                 separate && label_is_taken(found, name)
-                     ? with_assembler_name(arena, name, toolchain)
-                     : name);
-    for (size_t i = 0; separate && i < assemblers.count; i++) {
+                 label_is_taken(found, name) ? longer_name(arena, name, toolchain) : name);
+    for (size_t i = 0; toolchain->family->separate_assembler && i < assemblers.count; i++) {
         struct toolchain *copy = toolchain_with_assembler(toolchain, assemblers.items[i], error);
 
         if (!copy) {
@@ -134,7 +150,7 @@ static bool add_with_copies(struct arena *arena, struct toolchain_list *found,
                 return false;
             strlist_add(arena, &found->left_out, arena_strdup(arena, error->message));
         } else if (!covers(toolchain, copy)) {
-            add_labelled(arena, found, copy, with_assembler_name(arena, name, copy));
+            add_labelled(arena, found, copy, longer_name(arena, name, copy));
         }
     }
     return true;
@@ -163,13 +179,15 @@ bool toolchains_find(struct arena *arena, const struct toolchain_request *reques
 
     *found = (struct toolchain_list){0};
     if (!find_assemblers(arena, request->assemblers, &assemblers, error) ||
-        !gather(arena, request, &survey.candidates, error) ||
-        !(survey.place = probe_place_make(error)))
+        !gather(arena, request, &survey.candidates, &found->left_out, error) ||
+        !(survey.place = probe_place_make(request->cache, error)))
         return false;
-    survey.attempts = ARENA_ARRAY(arena, struct attempt, survey.candidates.all.count);
-    identify_all(&survey);
+    identify_all(arena, &survey);
     if (process_cancelled())
         return error_set(error, "interrupted while looking for compilers");
+    for (size_t i = 0; i < request->modules.count; i++)
+        if (!check_module(&survey, request->modules.items[i], error))
+            return false;
 
     for (size_t i = 0; i < survey.candidates.all.count; i++) {
         const struct candidate *candidate = &survey.candidates.all.items[i];
@@ -177,7 +195,7 @@ bool toolchains_find(struct arena *arena, const struct toolchain_request *reques
         bool named = candidate->asked_as;
 
         if (!attempt->toolchain && named)
-            return error_set(error, "%s: %s", candidate->asked_as, attempt->error.message);
+            return error_set(error, "--cc %s: %s", candidate->asked_as, attempt->error.message);
         if (!attempt->toolchain)
             strlist_add(arena, &found->left_out,
                         arena_printf(arena, "%s: %s",

@@ -76,7 +76,10 @@ static const char *binutils_key(struct arena *arena, const struct toolchain *too
     }
     if (plan->link.count)
         strlist_add(arena, &files, plan->link.items[0]);
+    /* These change when a library comes or goes. */
     strlist_add(arena, &files, "/etc/ld.so.cache");
+    strlist_extend(arena, &files,
+                   environment_folders(arena, toolchain->environment, "LD_LIBRARY_PATH"));
 
     hash_start(&hash);
     hash_add_text(&hash, toolchain->host ? toolchain->host->binutils_key : NULL);
@@ -138,6 +141,8 @@ static bool read_parts(struct arena *arena, struct toolchain *toolchain, struct 
     enum language language = first_language(toolchain);
     struct plan plan = {0};
 
+    if (toolchain->family->dialect == DIALECT_FLANG)
+        surroundings_add_own_libraries(lasting, toolchain, toolchain->drivers[language].items[0]);
     if (toolchain->family->dialect != DIALECT_DOCUMENTED) {
         /* OpenMP's flag makes clang name the folder of its runtime. */
         const char *failure =
@@ -155,11 +160,11 @@ static bool read_parts(struct arena *arena, struct toolchain *toolchain, struct 
     return true;
 }
 
-struct toolchain *toolchain_identify(const struct probe_place *place,
+struct toolchain *toolchain_identify(struct arena *arena, const struct probe_place *place,
                                      const struct candidate *candidate, struct error *error)
 {
     struct toolchain *toolchain = probe_toolchain_make(place);
-    struct arena *lasting = &toolchain->memo->arena, arena = {0};
+    struct arena *lasting = &toolchain->memo->arena;
 
     for (size_t i = 0; i < LANGUAGE_COUNT; i++)
         if (candidate->drivers[i])
@@ -167,12 +172,11 @@ struct toolchain *toolchain_identify(const struct probe_place *place,
     toolchain->module = arena_strdup(lasting, candidate->module);
     surroundings_start(lasting, toolchain, candidate);
 
-    bool usable = read_family(&arena, toolchain, error);
+    bool usable = read_family(arena, toolchain, error);
     if (usable && toolchain->family->dialect == DIALECT_NVCC)
-        usable = cuda_choose_host(toolchain, candidate, error);
+        usable = cuda_choose_host(arena, toolchain, candidate, error);
     else if (usable)
-        usable = read_target(&arena, toolchain, error) && read_parts(&arena, toolchain, error);
-    arena_free(&arena);
+        usable = read_target(arena, toolchain, error) && read_parts(arena, toolchain, error);
     return usable ? toolchain : NULL;
 }
 

@@ -6,7 +6,8 @@
 #include "agent/toolchain/drivers.h"
 #include "agent/toolchain/probe.h"
 
-struct toolchain *toolchain_identify(const struct probe_place *place,
+/* The arena is for its working only. */
+struct toolchain *toolchain_identify(struct arena *arena, const struct probe_place *place,
                                      const struct candidate *candidate, struct error *error);
 
 /* A copy of a GCC that uses the assembler at the path. */
@@ -14,10 +15,10 @@ struct toolchain *toolchain_with_assembler(const struct toolchain *original, con
                                            struct error *error);
 
 /* For toolchain_identify(): gives nvcc the first host compiler that it accepts. */
-bool cuda_choose_host(struct toolchain *nvcc, const struct candidate *candidate,
-                      struct error *error);
+bool cuda_choose_host(struct arena *arena, struct toolchain *nvcc,
+                      const struct candidate *candidate, struct error *error);
 
-/* Sets the two keys from the files that the plan leads to, and from any keys that it had. */
+/* Sets the two keys from the files that the plan leads to, and from its host's keys. */
 void toolchain_add_keys(struct toolchain *toolchain, const struct plan *plan);
 
 #endif

@@ -1,6 +1,6 @@
 #include "agent/toolchain/isa.h"
 
-#include "agent/toolchain/macros.h"
+#include "agent/toolchain/facts.h"
 #include "agent/toolchain/toolchain.h"
 
 static const struct {

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "agent/toolchain/macros.h"
 #include "common/base/file.h"
 #include "common/base/text.h"
 
@@ -18,18 +17,6 @@ static const struct permit_rule gcc_words[] = {
     {"-fopenacc", GRANTS(REDUCTION_ORDER)},
     {"-mveclibabi=*", GRANTS(APPROXIMATE)},
     {0},
-};
-
-static const struct {
-    const char *option, *state;
-    permit_set grants;
-} gcc_options[] = {
-    {" -funsafe-math-optimizations ", "[enabled]",
-     UNSAFE_MATH & ~PERMIT_BIT(PERMIT_NO_SIGNED_ZEROS)},
-    {" -fassociative-math ", "[enabled]", PERMIT_BIT(PERMIT_REASSOCIATE)},
-    {" -freciprocal-math ", "[enabled]", PERMIT_BIT(PERMIT_RECIPROCAL)},
-    {" -fsigned-zeros ", "[disabled]", PERMIT_BIT(PERMIT_NO_SIGNED_ZEROS)},
-    {" -ffinite-math-only ", "[enabled]", PERMIT_BIT(PERMIT_FINITE_ONLY)},
 };
 
 /* The driver has already settled the flags' order, so only the contraction mode can be revoked. */
@@ -95,14 +82,10 @@ static permit_set apply_rules(permit_set permits, const struct permit_rule *rule
 
 /* What holds for GCC and LLVM alike. */
 static permit_set shared_permits(const struct plan *plan, enum language language,
-                                 const char *macros)
+                                 const struct facts *facts)
 {
-    long method = macro_number(macros, "__FLT_EVAL_METHOD__", 0);
-    permit_set permits = 0;
+    permit_set permits = facts->permits;
 
-    /* A method of 16 widens nothing but _Float16. */
-    if (method != 0 && method != 16)
-        permits |= PERMIT_BIT(PERMIT_EXCESS_PRECISION);
     /* Fortran's complex arithmetic does not rescue infinities from a NaN. */
     if (language == LANGUAGE_FORTRAN)
         permits |= PERMIT_BIT(PERMIT_LIMITED_COMPLEX);
@@ -118,58 +101,40 @@ static permit_set shared_permits(const struct plan *plan, enum language language
     return permits;
 }
 
-static bool option_is(const char *options, const char *option, const char *state)
+static bool is_iso_c(const struct plan *plan, enum language language)
 {
-    const char *found = strstr(options, option);
+    const char *standard = command_value(plan->compile, "-std=");
 
-    if (!found)
+    if (language != LANGUAGE_C)
         return false;
-    found += strlen(option);
-    return text_starts(found + strspn(found, " \t"), state);
+    if (!standard)
+        return strlist_has(plan->compile, "-ansi");
+    /* The C compiler passes over a standard of another language. */
+    return text_starts(standard, "iso") || (standard[0] == 'c' && standard[1] != '+');
 }
 
-/* GCC sets this macro to 0 under any option that breaks IEEE 754. */
-bool gcc_options_needed(const char *macros)
+permit_set gcc_permits(const struct plan *plan, enum language language, const struct facts *facts)
 {
-    return macro_number(macros, "__GCC_IEC_559", 0) == 0;
-}
+    permit_set permits = shared_permits(plan, language, facts);
+    const char *level = command_value(plan->compile, "-O");
 
-permit_set gcc_permits(const struct plan *plan, enum language language, const char *macros,
-                       const char *options)
-{
-    permit_set permits = shared_permits(plan, language, macros);
-
-    for (size_t i = 0; i < COUNT_OF(gcc_options); i++)
-        if (option_is(options, gcc_options[i].option, gcc_options[i].state))
-            permits |= gcc_options[i].grants;
-    if (macro_number(macros, "__GCC_IEC_559_COMPLEX", 0) <
-            macro_number(macros, "__GCC_IEC_559", 0) ||
-        option_is(options, " -fcx-limited-range ", "[enabled]") ||
-        option_is(options, " -fcx-fortran-rules ", "[enabled]") ||
-        macro_number(macros, "__FAST_MATH__", 0))
-        permits |= PERMIT_BIT(PERMIT_LIMITED_COMPLEX);
-
-    /* An ISO -std turns contraction off for C alone, and not under unsafe math. */
-    if (language != LANGUAGE_C || !macro_number(macros, "__STRICT_ANSI__", 0) ||
-        option_is(options, " -funsafe-math-optimizations ", "[enabled]"))
+    if (!is_iso_c(plan, language) || facts->unsafe_math)
         permits |= PERMIT_BIT(PERMIT_CONTRACT);
-
     /* gfortran regroups by itself once zeros and traps are out of the way. */
     if (language == LANGUAGE_FORTRAN && (permits & PERMIT_BIT(PERMIT_NO_SIGNED_ZEROS)) &&
-        option_is(options, " -ftrapping-math ", "[disabled]"))
+        facts->no_traps)
         permits |= PERMIT_BIT(PERMIT_REASSOCIATE);
-    /* It also includes glibc's vector math functions, which are less exact, with no flag asking. */
-    if (command_value(plan->compile, "-fpre-include=") && macro_number(macros, "__OPTIMIZE__", 0))
+    /* Unasked, it also declares glibc's vector math functions, which are less exact. */
+    if (command_value(plan->compile, "-fpre-include=") && level && !text_equal(level, "0"))
         permits |= PERMIT_BIT(PERMIT_APPROXIMATE);
     return apply_rules(permits, gcc_words, plan->compile);
 }
 
-permit_set llvm_permits(const struct plan *plan, enum language language, const char *macros)
+permit_set llvm_permits(const struct plan *plan, enum language language, const struct facts *facts)
 {
     permit_set contract = apply_rules(PERMIT_BIT(PERMIT_CONTRACT), llvm_contraction, plan->compile);
 
-    return apply_rules(contract | shared_permits(plan, language, macros), llvm_words,
-                       plan->compile);
+    return apply_rules(contract | shared_permits(plan, language, facts), llvm_words, plan->compile);
 }
 
 permit_set nvcc_permits(const struct plan *plan)

@@ -3,6 +3,7 @@
 #ifndef CULPRIT_TOOLCHAIN_PERMITS_H
 #define CULPRIT_TOOLCHAIN_PERMITS_H
 
+#include "agent/toolchain/facts.h"
 #include "agent/toolchain/family.h"
 #include "agent/toolchain/plan.h"
 
@@ -13,14 +14,10 @@ enum {
                 PERMIT_BIT(PERMIT_FLUSH) | PERMIT_BIT(PERMIT_LIMITED_COMPLEX),
 };
 
-/* `macros` is the output of `-dM -E`, and `options` that of `-Q --help=optimizers`. The options may
- * be "" unless gcc_options_needed(). */
-bool gcc_options_needed(const char *macros);
-permit_set gcc_permits(const struct plan *plan, enum language language, const char *macros,
-                       const char *options);
+permit_set gcc_permits(const struct plan *plan, enum language language, const struct facts *facts);
 
 /* For clang and flang. */
-permit_set llvm_permits(const struct plan *plan, enum language language, const char *macros);
+permit_set llvm_permits(const struct plan *plan, enum language language, const struct facts *facts);
 
 /* For device code. */
 permit_set nvcc_permits(const struct plan *plan);

@@ -59,6 +59,8 @@ struct plan plan_parse(struct arena *arena, const char *text)
         bool nvcc = text_starts(lines.items[i], "#$ ");
         struct strlist command = split_command(arena, lines.items[i] + (nvcc ? 2 : 0));
 
+        if (text_starts(lines.items[i], "COLLECT_GCC="))
+            plan.driver = strchr(lines.items[i], '=') + 1;
         if (command.count < 2 || strchr(command.items[0], '='))
             continue;
         if (nvcc)

@@ -10,6 +10,7 @@ struct plan {
     struct strlist host_compile; /* for nvcc */
     struct strlist assemble;
     struct strlist link;
+    const char *driver; /* GCC names its own, which a script may stand before; else NULL */
 };
 
 struct plan plan_parse(struct arena *arena, const char *text);

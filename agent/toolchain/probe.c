@@ -15,8 +15,10 @@ enum {
     PROBE_MS_MAX = 60 * 1000, /* a compiler's first start from a cluster's file server is slow */
     ANSWER_BYTES_MAX = 256 * 1024,
     FAILURE_BYTES_MAX = 160,
+    ANSWER_FORMAT = 1, /* part of each key in the cache */
 };
 
+#define TRACE_VARIABLE "LD_TRACE_LOADED_OBJECTS=1"
 #define C_PROGRAM "int main(void) { return 0; }\n"
 
 static const struct {
@@ -38,7 +40,8 @@ static struct toolchain_memo *memo_make(void)
     struct toolchain_memo *memo = must_realloc(NULL, sizeof(*memo));
 
     pthread_mutex_lock(&memos_lock);
-    *memo = (struct toolchain_memo){.lock = PTHREAD_MUTEX_INITIALIZER, .next = memos};
+    *memo = (struct toolchain_memo){.next = memos};
+    once_start(&memo->answers);
     memos = memo;
     pthread_mutex_unlock(&memos_lock);
     return memo;
@@ -61,11 +64,12 @@ static const char *describe_cpu(struct arena *arena)
     return buffer_finish(&lines, arena);
 }
 
-const struct probe_place *probe_place_make(struct error *error)
+const struct probe_place *probe_place_make(struct cache *cache, struct error *error)
 {
     struct arena *arena = &memo_make()->arena;
     struct probe_place *place = ARENA_NEW(arena, struct probe_place);
 
+    place->cache = cache;
     place->cpu = describe_cpu(arena);
     place->folder = scratch_make(arena, error);
     if (!place->folder)
@@ -105,7 +109,8 @@ static void add_marking_folder(struct buffer *buffer, const char *text, const ch
 static const char *complaint(struct arena *arena, const char *text)
 {
     static const char *const marks[] = {"error: ", "fatal   : ", "Error-", "error #"};
-    const char *found = NULL;
+    /* The linker gives the cause, and then the driver only that the linker failed. */
+    const char *found = strstr(text, "cannot find -l");
 
     for (size_t i = 0; !found && i < COUNT_OF(marks); i++)
         if ((found = strcasestr(text, marks[i])))
@@ -124,15 +129,15 @@ static struct answer run(struct arena *arena, const struct toolchain *toolchain,
 {
     const char *folder = toolchain->memo->place->folder;
     struct buffer text = {0};
-    struct process_result result =
-        process_run(arena, &(struct process_spec){.argv = argv,
-                                                  .environment = strlist_concat(
-                                                      arena, toolchain->environment, variables),
-                                                  .dir = folder,
-                                                  .sandbox = SANDBOX_COMPILE,
-                                                  .readable = toolchain->readable,
-                                                  .timeout_ms = PROBE_MS_MAX,
-                                                  .output_max = ANSWER_BYTES_MAX});
+    struct process_result result = process_run(
+        arena, &(struct process_spec){
+                   .argv = argv,
+                   .environment = strlist_concat(arena, toolchain->environment, variables),
+                   .dir = folder,
+                   .sandbox = toolchain->compiler_key ? SANDBOX_COMPILE : SANDBOX_NONE,
+                   .readable = toolchain->readable,
+                   .timeout_ms = PROBE_MS_MAX,
+                   .output_max = ANSWER_BYTES_MAX});
 
     add_marking_folder(&text, result.out, folder);
     add_marking_folder(&text, result.err, folder);
@@ -145,8 +150,70 @@ static struct answer run(struct arena *arena, const struct toolchain *toolchain,
     return answer;
 }
 
-struct answer probe_ask(struct arena *arena, const struct toolchain *toolchain,
-                        enum language language, struct strlist flags, struct strlist question)
+/* NULL if the answer is not to be kept. */
+static const char *answer_key(struct arena *arena, const struct toolchain *toolchain,
+                              enum language language, struct strlist flags, struct strlist question)
+{
+    struct hash hash;
+
+    if (!toolchain->compiler_key)
+        return NULL;
+    /* These name files whose contents the keys do not cover. */
+    for (size_t i = 0; i < flags.count; i++)
+        if (strchr(flags.items[i], '/') || flags.items[i][0] == '@')
+            return NULL;
+    hash_start(&hash);
+    hash_add_text(&hash, "probe");
+    hash_add_number(&hash, ANSWER_FORMAT);
+    hash_add_text(&hash, toolchain->compiler_key);
+    hash_add_text(&hash, toolchain->binutils_key);
+    hash_add_number(&hash, language);
+    hash_add_list(&hash, flags);
+    hash_add_list(&hash, question);
+    return hash_finish(&hash, arena);
+}
+
+/* An entry is the failure, which may be empty, and then the text from the next line on. */
+static bool recall(struct arena *arena, const struct toolchain *toolchain, const char *key,
+                   struct answer *answer)
+{
+    struct file entry;
+
+    if (!key || !cache_get(toolchain->memo->place->cache, arena, key, &entry))
+        return false;
+    size_t length = strcspn(entry.data, "\n");
+    answer->failure = length ? arena_copy(arena, entry.data, length) : NULL;
+    answer->text = entry.data + length;
+    return true;
+}
+
+/* Any other failure may be the moment's, such as a full disk. */
+static bool will_fail_again(const char *failure)
+{
+    static const char *const causes[] = {"unrecognized ", "unknown ", "bad value ",
+                                         "cannot find -l"};
+
+    for (size_t i = 0; i < COUNT_OF(causes); i++)
+        if (strcasestr(failure, causes[i]))
+            return true;
+    return false;
+}
+
+static struct answer remember(struct arena *arena, const struct toolchain *toolchain,
+                              const char *key, struct answer answer)
+{
+    if (key && (!answer.failure || will_fail_again(answer.failure))) {
+        const char *entry =
+            arena_printf(arena, "%s\n%s", answer.failure ? answer.failure : "", answer.text);
+
+        cache_put(toolchain->memo->place->cache, key, entry, strlen(entry));
+    }
+    return answer;
+}
+
+static struct answer run_driver(struct arena *arena, const struct toolchain *toolchain,
+                                enum language language, struct strlist flags,
+                                struct strlist question)
 {
     struct strlist argv = strlist_concat(arena, toolchain->drivers[language], flags);
 
@@ -154,18 +221,33 @@ struct answer probe_ask(struct arena *arena, const struct toolchain *toolchain,
     return run(arena, toolchain, argv, (struct strlist){0});
 }
 
+struct answer probe_ask(struct arena *arena, const struct toolchain *toolchain,
+                        enum language language, struct strlist flags, struct strlist question)
+{
+    const char *key = answer_key(arena, toolchain, language, flags, question);
+    struct answer answer;
+
+    if (recall(arena, toolchain, key, &answer))
+        return answer;
+    return remember(arena, toolchain, key, run_driver(arena, toolchain, language, flags, question));
+}
+
 struct answer probe_trace(struct arena *arena, const struct toolchain *toolchain,
                           enum language language, struct strlist flags)
 {
+    const char *key = answer_key(arena, toolchain, language, flags, STRLIST(TRACE_VARIABLE));
+    struct answer answer;
+
+    if (recall(arena, toolchain, key, &answer))
+        return answer;
     const char *program =
         arena_printf(arena, "%s/%s", toolchain->memo->place->folder, random_id(arena));
-    struct answer answer = probe_ask(arena, toolchain, language, flags,
-                                     STRLIST(probe_source(language), "-o", program));
-
+    answer = run_driver(arena, toolchain, language, flags,
+                        STRLIST(probe_source(language), "-o", program));
     if (!answer.failure)
-        answer = run(arena, toolchain, STRLIST(program), STRLIST("LD_TRACE_LOADED_OBJECTS=1"));
+        answer = run(arena, toolchain, STRLIST(program), STRLIST(TRACE_VARIABLE));
     unlink(program);
-    return answer;
+    return remember(arena, toolchain, key, answer);
 }
 
 const char *probe_plan(struct arena *arena, const struct toolchain *toolchain,
@@ -222,36 +304,4 @@ const char *probe_tools(struct arena *arena, const struct toolchain *toolchain,
     if (integrated)
         info->assembler = (struct tool){"llvm", info->compiler.version, info->compiler.build};
     return assembler.failure ? assembler.failure : linker.failure;
-}
-
-struct memo_entry {
-    pthread_mutex_t lock;
-    const void *value;
-};
-
-const void *probe_once(const struct toolchain *toolchain, const struct memo_job *job)
-{
-    struct toolchain_memo *memo = toolchain->memo;
-
-    pthread_mutex_lock(&memo->lock);
-    struct memo_entry *entry = map_get(&memo->answers, job->key);
-    if (!entry) {
-        entry = ARENA_NEW(&memo->arena, struct memo_entry);
-        pthread_mutex_init(&entry->lock, NULL);
-        map_put(&memo->arena, &memo->answers, job->key, entry);
-    }
-    pthread_mutex_unlock(&memo->lock);
-
-    pthread_mutex_lock(&entry->lock);
-    if (!entry->value) {
-        struct arena arena = {0};
-        const void *value = job->compute(&arena, job->context);
-
-        pthread_mutex_lock(&memo->lock);
-        entry->value = job->keep(&memo->arena, value);
-        pthread_mutex_unlock(&memo->lock);
-        arena_free(&arena);
-    }
-    pthread_mutex_unlock(&entry->lock);
-    return entry->value;
 }

@@ -2,11 +2,9 @@
 #ifndef CULPRIT_TOOLCHAIN_PROBE_H
 #define CULPRIT_TOOLCHAIN_PROBE_H
 
-#include <pthread.h>
-
+#include "agent/runner/once.h"
 #include "agent/toolchain/plan.h"
 #include "agent/toolchain/toolchain.h"
-#include "common/base/map.h"
 
 /* Stands in answers for the folders that differ from run to run. */
 #define PROBE_FOLDER_MARK "{scratch}"
@@ -15,19 +13,19 @@
 struct probe_place {
     const char *folder; /* holds probe_source() for each language */
     const char *cpu;    /* tells this model of processor from others, for -march=native */
+    struct cache *cache;
 };
 
 struct toolchain_memo {
     const struct probe_place *place;
     const char *tools_key; /* probe_tools_key() with no flags */
     struct strlist gpu_targets;
-    pthread_mutex_t lock; /* over the rest, once the toolchain has been found */
-    struct arena arena;   /* holds the toolchain itself too */
-    struct map answers;
+    struct arena arena; /* holds the toolchain, and grows only while that is being found */
+    struct once answers;
     struct toolchain_memo *next;
 };
 
-const struct probe_place *probe_place_make(struct error *error);
+const struct probe_place *probe_place_make(struct cache *cache, struct error *error);
 
 /* An empty toolchain, which lasts as long as the program. */
 struct toolchain *probe_toolchain_make(const struct probe_place *place);
@@ -40,7 +38,11 @@ struct answer {
     const char *text;    /* standard output, then standard error */
 };
 
-/* Runs the language's driver in the place's folder, under the sandbox. */
+/* Runs the language's driver in the place's folder, under the sandbox, unless the cache has the
+ * answer under the toolchain's keys.
+ *
+ * A toolchain that has no keys yet is being asked where its files lie. Its driver runs unconfined,
+ * since a sandbox would have to know that already, and must be given nothing from a reproducer. */
 struct answer probe_ask(struct arena *arena, const struct toolchain *toolchain,
                         enum language language, struct strlist flags, struct strlist question);
 
@@ -59,17 +61,5 @@ const char *probe_tools_key(struct arena *arena, const struct plan *plan);
 const char *probe_tools(struct arena *arena, const struct toolchain *toolchain,
                         enum language language, struct strlist flags, const struct plan *plan,
                         struct toolchain_info *info);
-
-/* Something to work out once for each toolchain and key. */
-struct memo_job {
-    const char *key;
-    const void *(*compute)(struct arena *arena, const void *context);
-    /* Copies what was computed into memory that lasts. */
-    const void *(*keep)(struct arena *arena, const void *value);
-    const void *context;
-};
-
-/* Callers of one key wait for the first of them; other keys go on meanwhile. */
-const void *probe_once(const struct toolchain *toolchain, const struct memo_job *job);
 
 #endif

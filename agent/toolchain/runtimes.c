@@ -92,8 +92,28 @@ static struct tool describe_glibc(struct arena *arena, const char *bytes, size_t
     return said.libc;
 }
 
-static struct tool describe_library(struct arena *arena, const char *path, const char *family)
+/* For a library with no build id, such as conda's. It runs to megabytes, so the digest is kept. */
+static const char *content_digest(struct arena *arena, struct cache *cache, const char *path,
+                                  const void *bytes, size_t size)
 {
+    struct hash hash;
+    struct file kept;
+
+    hash_start(&hash);
+    hash_add_text(&hash, "library digest");
+    hash_add_stamp(&hash, path);
+    const char *key = hash_finish(&hash, arena);
+    if (cache_get(cache, arena, key, &kept))
+        return kept.data;
+    const char *digest = hash_of(arena, bytes, size);
+    cache_put(cache, key, digest, strlen(digest));
+    return digest;
+}
+
+static struct tool describe_library(struct toolchain_memo *memo, const char *path,
+                                    const char *family)
+{
+    struct arena *arena = &memo->arena;
     struct tool tool = {.family = family};
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     struct stat status;
@@ -108,9 +128,8 @@ static struct tool describe_library(struct arena *arena, const char *path, const
     if (text_equal(family, "glibc"))
         tool.version = describe_glibc(arena, bytes, size).version;
     tool.build = elf_build_id(arena, bytes, size);
-    /* conda's libraries have none. */
     if (!tool.build)
-        tool.build = hash_of(arena, bytes, size);
+        tool.build = content_digest(arena, memo->place->cache, path, bytes, size);
     munmap(bytes, size);
     return tool;
 }
@@ -149,7 +168,7 @@ void runtimes_identify(struct toolchain *toolchain)
             struct tool *tool = (void *)((char *)&toolchain->info + runtimes[j].role);
 
             if (!tool->family && text_starts(path_name(path), runtimes[j].name_start))
-                *tool = describe_library(&toolchain->memo->arena, path, runtimes[j].family);
+                *tool = describe_library(toolchain->memo, path, runtimes[j].family);
         }
     }
     arena_free(&arena);

@@ -157,6 +157,16 @@ void surroundings_start(struct arena *arena, struct toolchain *toolchain,
         surroundings_add_program(arena, toolchain, tools.items[i]);
 }
 
+void surroundings_add_own_libraries(struct arena *arena, struct toolchain *toolchain,
+                                    const char *driver)
+{
+    const char *own = arena_printf(arena, "%s/lib", path_parent(arena, path_parent(arena, driver)));
+
+    set_folders(arena, toolchain, "LIBRARY_PATH",
+                strlist_concat(arena, STRLIST(own),
+                               environment_folders(arena, toolchain->environment, "LIBRARY_PATH")));
+}
+
 struct strlist surroundings_libraries(struct arena *arena, const struct plan *plan)
 {
     struct strlist libraries = {0};
@@ -207,6 +217,8 @@ void surroundings_add_plan(struct arena *arena, struct toolchain *toolchain,
     struct strlist libraries = surroundings_libraries(arena, plan), own = {0}, system = {0};
     struct strlist others = environment_folders(arena, toolchain->environment, "LD_LIBRARY_PATH");
 
+    if (plan->driver && plan->driver[0] == '/')
+        surroundings_add_program(arena, toolchain, plan->driver);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (commands[i].count && commands[i].items[0][0] == '/')
             surroundings_add_program(arena, toolchain, commands[i].items[0]);

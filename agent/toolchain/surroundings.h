@@ -15,6 +15,10 @@ void surroundings_start(struct arena *arena, struct toolchain *toolchain,
 void surroundings_add_plan(struct arena *arena, struct toolchain *toolchain,
                            const struct plan *plan);
 
+/* Lets the linker find the libraries beside a driver. flang 16 does not name their folder. */
+void surroundings_add_own_libraries(struct arena *arena, struct toolchain *toolchain,
+                                    const char *driver);
+
 /* Adds the installation that holds a program. */
 void surroundings_add_program(struct arena *arena, struct toolchain *toolchain, const char *path);
 

@@ -2,6 +2,7 @@
 #ifndef CULPRIT_TOOLCHAIN_TOOLCHAIN_H
 #define CULPRIT_TOOLCHAIN_TOOLCHAIN_H
 
+#include "agent/cache/cache.h"
 #include "agent/toolchain/family.h"
 #include "common/protocol/environment.h"
 #include "common/protocol/manifest.h"
@@ -34,6 +35,7 @@ struct toolchain_request {
     struct strlist modules;    /* --module: each a list of names to load in order */
     bool all_modules;          /* --all-modules */
     struct strlist assemblers; /* --as */
+    struct cache *cache;       /* for compilers' answers; may be NULL, and must outlast their use */
 };
 
 /* A compiler, module or assembler that was asked for by name and cannot be used is an error.

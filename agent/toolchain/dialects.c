@@ -1,0 +1,224 @@
+#include "agent/toolchain/dialects.h"
+
+#include <string.h>
+
+#include "agent/toolchain/isa.h"
+#include "agent/toolchain/permits.h"
+#include "common/base/hash.h"
+#include "common/base/text.h"
+
+static struct answer ask(const struct question *question, struct strlist words)
+{
+    return probe_ask(question->arena, question->toolchain, question->language, question->flags,
+                     words);
+}
+
+const char *question_key(const struct question *question, const char *topic, struct strlist flags)
+{
+    struct hash hash;
+
+    hash_start(&hash);
+    hash_add_text(&hash, topic);
+    hash_add_list(&hash, flags);
+    return hash_finish(&hash, question->arena);
+}
+
+struct asked_facts {
+    const char *failure;
+    struct facts facts;
+};
+
+static const void *keep_facts(struct arena *arena, const void *value)
+{
+    struct asked_facts *asked = ARENA_NEW(arena, struct asked_facts);
+
+    *asked = *(const struct asked_facts *)value;
+    asked->failure = arena_strdup(arena, asked->failure);
+    asked->facts.isa = strlist_concat(arena, asked->facts.isa, (struct strlist){0});
+    return asked;
+}
+
+/* As C for Fortran, whose preprocessor knows nothing of the target. */
+static const struct asked_facts *ask_facts(const struct question *whole)
+{
+    struct once *answers = &whole->toolchain->memo->answers;
+    struct question question = *whole;
+
+    question.flags = facts_flags(whole->arena, whole->flags);
+    const char *language = whole->language == LANGUAGE_CXX ? "c++" : "c";
+    const char *key = question_key(whole, language, question.flags);
+    const struct asked_facts *known = once_claim(answers, key);
+    if (known)
+        return known;
+
+    struct answer answer = ask(&question, STRLIST("-w", "-dM", "-E", "-x", language, "/dev/null"));
+    struct asked_facts asked = {answer.failure, facts_from_macros(whole->arena, answer.text)};
+    if (!asked.failure && whole->toolchain->family->dialect == DIALECT_GCC &&
+        asked.facts.breaks_ieee) {
+        answer = ask(&question, STRLIST("-w", "-Q", "--help=optimizers"));
+        asked.failure = answer.failure;
+        facts_add_gcc_options(&asked.facts, answer.text);
+    }
+    return once_finish(answers, key, &asked, keep_facts);
+}
+
+static bool targets_x86(const struct question *question)
+{
+    return text_starts(question->toolchain->info.target, "x86_64");
+}
+
+static const char *planned_march(const struct question *question)
+{
+    struct strlist compile = question->plan.compile;
+    struct strlist named = command_arguments(question->arena, compile, "-target-cpu");
+    const char *march = named.count ? named.items[named.count - 1] : NULL;
+
+    if (!march && !targets_x86(question))
+        march = command_value(compile, "-mcpu=");
+    if (!march)
+        march = command_value(compile, "-march=");
+    return march ? arena_copy(question->arena, march, strcspn(march, "+")) : NULL;
+}
+
+static const char *unknown_processor(const struct question *question, const char *march)
+{
+    return arena_printf(question->arena, "cannot tell which instructions %s needs", march);
+}
+
+/* Each of these returns NULL or the refusal. */
+
+static const char *resolve_gcc(const struct question *question, struct resolved_flags *resolved)
+{
+    const struct asked_facts *asked = ask_facts(question);
+
+    resolved->permits = gcc_permits(&question->plan, question->language, &asked->facts);
+    resolved->march = planned_march(question);
+    resolved->isa = asked->facts.isa;
+    return asked->failure;
+}
+
+static const char *resolve_clang(const struct question *question, struct resolved_flags *resolved)
+{
+    const struct asked_facts *asked = ask_facts(question);
+
+    resolved->permits = llvm_permits(&question->plan, question->language, &asked->facts);
+    resolved->march = planned_march(question);
+    resolved->isa = asked->facts.isa;
+    return asked->failure;
+}
+
+static const char *resolve_flang(const struct question *question, struct resolved_flags *resolved)
+{
+    struct strlist switches =
+        command_arguments(question->arena, question->plan.compile, "-target-feature");
+    struct strlist features = {0};
+
+    for (size_t i = 0; i < switches.count; i++)
+        if (switches.items[i][0] == '+')
+            strlist_add(question->arena, &features, switches.items[i] + 1);
+    resolved->permits = llvm_permits(&question->plan, question->language, &(struct facts){0});
+    resolved->march = planned_march(question);
+
+    /* The driver spells out every feature for `native`, and for any AArch64 processor. */
+    bool spelled_out =
+        !targets_x86(question) || text_equal(command_value(question->flags, "-march="), "native");
+    if (!isa_from_names(question->arena, spelled_out ? NULL : resolved->march, features,
+                        &resolved->isa))
+        return unknown_processor(question, resolved->march);
+    return NULL;
+}
+
+static const char *resolve_nvcc(const struct question *question, struct resolved_flags *resolved)
+{
+    struct strlist command = question->plan.host_compile, flags = {0};
+
+    resolved->permits = nvcc_permits(&question->plan);
+    for (size_t i = 1; i < command.count; i++) {
+        const char *word = command.items[i];
+
+        if ((text_starts(word, "-f") || text_starts(word, "-m") || text_equal(word, "-Ofast")) &&
+            !text_equal(word, "-m64"))
+            strlist_add(question->arena, &flags, word);
+    }
+    if (!flags.count)
+        return NULL;
+
+    const struct resolved_flags *host =
+        toolchain_resolve(question->toolchain->host, LANGUAGE_CXX, flags);
+    resolved->permits |= host->permits;
+    /* The host's default to contract must not undo -fmad=false where it has no means to. */
+    if (targets_x86(question) && !strlist_has(host->isa, "fma"))
+        resolved->permits &= nvcc_permits(&question->plan) | ~PERMIT_BIT(PERMIT_CONTRACT);
+    resolved->march = host->march;
+    resolved->isa = host->isa;
+    return host->refusal;
+}
+
+/* The processor that NVIDIA's or Intel's flags name, as GCC would; NULL for this machine's own. */
+static const char *documented_march(struct strlist flags)
+{
+    static const char *const synonyms[][2] = {
+        {"-tp=native"},
+        {"-tp=host"},
+        {"-march=native"},
+        {"-xHost"},
+        {"-tp=px", "x86-64"},
+        {"-tp=skylake", "skylake-avx512"},
+        {"-tp=zen2", "znver2"},
+        {"-tp=zen3", "znver3"},
+        {"-tp=zen4", "znver4"},
+        {"-xCORE-AVX2", "haswell"},
+        {"-xCORE-AVX512", "skylake-avx512"},
+    };
+
+    for (size_t i = flags.count; i-- > 0;) {
+        const char *flag = flags.items[i];
+
+        for (size_t j = 0; j < COUNT_OF(synonyms); j++)
+            if (strcasecmp(flag, synonyms[j][0]) == 0)
+                return synonyms[j][1];
+        if (text_starts(flag, "-tp=") || text_starts(flag, "-march="))
+            return strchr(flag, '=') + 1;
+        if (text_starts(flag, "-tp") || text_starts(flag, "-x"))
+            return flag;
+    }
+    return NULL;
+}
+
+static const char *resolve_documented(const struct question *question,
+                                      struct resolved_flags *resolved)
+{
+    struct answer compiled =
+        ask(question, STRLIST("-c", probe_source(question->language), "-o", "/dev/null"));
+    struct strlist features = {0};
+
+    if (compiled.failure)
+        return compiled.failure;
+    for (size_t i = 0; i < question->flags.count; i++)
+        if (text_starts(question->flags.items[i], "-m"))
+            strlist_add(question->arena, &features, question->flags.items[i] + strlen("-m"));
+    resolved->march = documented_march(question->flags);
+    if (!isa_from_names(question->arena, resolved->march, features, &resolved->isa))
+        return unknown_processor(question, resolved->march);
+    return NULL;
+}
+
+static const char *(*const resolvers[DIALECT_COUNT])(const struct question *,
+                                                     struct resolved_flags *) = {
+    [DIALECT_GCC] = resolve_gcc,
+    [DIALECT_CLANG] = resolve_clang,
+    [DIALECT_FLANG] = resolve_flang,
+    [DIALECT_NVCC] = resolve_nvcc,
+    [DIALECT_DOCUMENTED] = resolve_documented,
+};
+
+const char *dialect_resolve(const struct question *question, struct resolved_flags *resolved)
+{
+    const struct family *family = question->toolchain->family;
+    const char *refusal = resolvers[family->dialect](question, resolved);
+
+    resolved->permits |= documented_permits(family, question->flags);
+    if (resolved->march && !text_is_slug(resolved->march))
+        resolved->march = NULL;
+    return refusal;
+}

@@ -1,0 +1,102 @@
+#include "agent/toolchain/facts.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "agent/toolchain/isa.h"
+#include "common/base/text.h"
+
+static const struct {
+    const char *option, *state;
+    permit_set grants;
+} gcc_options[] = {
+    {" -funsafe-math-optimizations ", "[enabled]",
+     PERMIT_BIT(PERMIT_REASSOCIATE) | PERMIT_BIT(PERMIT_RECIPROCAL) |
+         PERMIT_BIT(PERMIT_APPROXIMATE)},
+    {" -fassociative-math ", "[enabled]", PERMIT_BIT(PERMIT_REASSOCIATE)},
+    {" -freciprocal-math ", "[enabled]", PERMIT_BIT(PERMIT_RECIPROCAL)},
+    {" -fsigned-zeros ", "[disabled]", PERMIT_BIT(PERMIT_NO_SIGNED_ZEROS)},
+    {" -ffinite-math-only ", "[enabled]", PERMIT_BIT(PERMIT_FINITE_ONLY)},
+    {" -fcx-limited-range ", "[enabled]", PERMIT_BIT(PERMIT_LIMITED_COMPLEX)},
+    {" -fcx-fortran-rules ", "[enabled]", PERMIT_BIT(PERMIT_LIMITED_COMPLEX)},
+};
+
+static bool can_change_facts(const char *flag)
+{
+    static const char *const topics[] = {"math",    "zeros",    "precision",
+                                         "fp-eval", "fp-model", "cx-"};
+
+    if (!text_starts(flag, "-f"))
+        return !flag[1] || !strchr("OWgDUILl", flag[1]);
+    for (size_t i = 0; i < COUNT_OF(topics); i++)
+        if (strstr(flag, topics[i]))
+            return true;
+    return false;
+}
+
+struct strlist facts_flags(struct arena *arena, struct strlist flags)
+{
+    struct strlist kept = {0};
+    const char *level = NULL;
+
+    for (size_t i = 0; i < flags.count; i++) {
+        const char *flag = flags.items[i];
+
+        /* A flag with its value in the next word cannot be judged by itself. */
+        if (flag[0] != '-' || text_starts(flag, "-X") || text_equal(flag, "-mllvm"))
+            return flags;
+        if (text_starts(flag, "-O"))
+            level = flag;
+        if (can_change_facts(flag))
+            strlist_add(arena, &kept, flag);
+    }
+    /* GCC applies the last level before every other flag, wherever it stands. */
+    return text_equal(level, "-Ofast") ? strlist_concat(arena, STRLIST(level), kept) : kept;
+}
+
+long macro_number(const char *macros, const char *name, long absent)
+{
+    char definition[96];
+
+    snprintf(definition, sizeof(definition), "#define %s ", name);
+    const char *found = strstr(macros, definition);
+    if (!found)
+        return absent;
+    found += strlen(definition);
+    return strtol(found + strspn(found, "("), NULL, 10);
+}
+
+struct facts facts_from_macros(struct arena *arena, const char *macros)
+{
+    long method = macro_number(macros, "__FLT_EVAL_METHOD__", 0);
+    long real = macro_number(macros, "__GCC_IEC_559", 0);
+    struct facts facts = {.isa = isa_from_macros(arena, macros), .breaks_ieee = real == 0};
+
+    /* A method of 16 widens nothing but _Float16. */
+    if (method != 0 && method != 16)
+        facts.permits |= PERMIT_BIT(PERMIT_EXCESS_PRECISION);
+    if (macro_number(macros, "__GCC_IEC_559_COMPLEX", 0) < real ||
+        macro_number(macros, "__FAST_MATH__", 0))
+        facts.permits |= PERMIT_BIT(PERMIT_LIMITED_COMPLEX);
+    return facts;
+}
+
+static bool option_is(const char *options, const char *option, const char *state)
+{
+    const char *found = strstr(options, option);
+
+    if (!found)
+        return false;
+    found += strlen(option);
+    return text_starts(found + strspn(found, " \t"), state);
+}
+
+void facts_add_gcc_options(struct facts *facts, const char *options)
+{
+    for (size_t i = 0; i < COUNT_OF(gcc_options); i++)
+        if (option_is(options, gcc_options[i].option, gcc_options[i].state))
+            facts->permits |= gcc_options[i].grants;
+    facts->unsafe_math = option_is(options, " -funsafe-math-optimizations ", "[enabled]");
+    facts->no_traps = option_is(options, " -ftrapping-math ", "[disabled]");
+}
