@@ -166,11 +166,13 @@ const char *secrets_hide_names(struct arena *arena, const struct secrets *secret
 
     for (const char *at = text; *at;) {
         size_t kept = at == text || strchr(" \t\n'\"", at[-1]) ? option_length(at) : 0;
+        /* In "-Dname" and "-lname" the option's letter is no part of the name. */
+        const char *start = at - text >= 2 && at[-2] == '-' && strchr("DUl", at[-1]) ? at : text;
         const struct secret_name *found = NULL;
 
         for (size_t i = 0; !kept && !found && i < secrets->names.count; i++)
             if (!secrets->names.items[i].is_ordinary &&
-                stands_at(text, at, secrets->names.items[i].text))
+                stands_at(start, at, secrets->names.items[i].text))
                 found = &secrets->names.items[i];
         if (found) {
             buffer_add_text(&out, found->is_host ? "<host>" : "<user>");

@@ -97,7 +97,7 @@ static const char *path_end(struct arena *arena, const char *start, char before)
         size_t length = strcspn(next + 1, WORD_ENDS);
         const char *so_far = arena_copy(arena, start, (size_t)(end - start));
 
-        if (!length || strchr("/-.~", next[1]) || is_telling_file(path_name(so_far)))
+        if (!length || strchr("/-.~@$", next[1]) || is_telling_file(path_name(so_far)))
             break;
         if (memchr(next + 1, '/', length))
             end = next + 1 + length;
@@ -146,7 +146,7 @@ static bool is_address(const struct secrets *secrets, const char *word)
     for (const char *dot = host; (dot = strchr(dot, '.')); dot++)
         if (islower((unsigned char)dot[1]) && islower((unsigned char)dot[2]))
             return true;
-    return is_name(secrets, host, strcspn(host, "./"), true) ||
+    return (is_name(secrets, host, strcspn(host, "./"), true) && isalpha((unsigned char)*host)) ||
            (is_name(secrets, word, (size_t)(at - word), false) && islower((unsigned char)*host));
 }
 

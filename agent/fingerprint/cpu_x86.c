@@ -31,6 +31,7 @@ static const struct feature {
     {"cx16", 1, 0, ECX, 13, ANY},
     {"sse4.1", 1, 0, ECX, 19, ANY},
     {"sse4.2", 1, 0, ECX, 20, ANY},
+    {"sse4", 1, 0, ECX, 20, ANY},
     {"crc32", 1, 0, ECX, 20, ANY},
     {"movbe", 1, 0, ECX, 22, ANY},
     {"popcnt", 1, 0, ECX, 23, ANY},
