@@ -191,6 +191,7 @@ static struct built link_steps(const struct builder *b, struct artifact_list uni
         if (program.setback.outcome || step->kind == STEP_OBJECTS)
             continue;
         if (step->kind == STEP_PROGRAM) {
+            append(b->arena, &program.objects, objects);
             append(b->arena, inputs, b->harness.objects);
             append(b->arena, inputs, program.files);
         }
@@ -198,7 +199,6 @@ static struct built link_steps(const struct builder *b, struct artifact_list uni
             b, step, *inputs,
             step->kind == STEP_PROGRAM ? PROGRAM_NAME : arena_printf(b->arena, "libstep%zu.so", s));
         program.setback = linked->setback;
-        program.link_warnings = linked->warnings;
         append(b->arena, &program.files, linked->outputs);
     }
     return program;

@@ -17,8 +17,8 @@ struct recipe {
 
 struct built {
     struct setback setback;
-    struct artifact_list files; /* its shared libraries, then PROGRAM_NAME */
-    const char *link_warnings;
+    struct artifact_list files;   /* its shared libraries, then PROGRAM_NAME */
+    struct artifact_list objects; /* of its own sources */
 };
 
 /* Whether the toolchain has the compilers that the variant is for and needs. */

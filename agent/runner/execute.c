@@ -17,12 +17,11 @@ enum { RUNS_OF_A_FAILURE = 3, CHECKS_BYTES_MAX = 1024 * 1024, OUTPUT_IN_LOG_BYTE
 static struct strlist environment_of(const struct lab *lab, struct arena *arena,
                                      const struct launch *launch, const char *folder)
 {
-    /* Waiting threads sleep, so that 16 of them on two busy cores starve nobody. The leak checker
-     * needs ptrace, which the sandbox denies. */
-    struct strlist environment = strlist_concat(
-        arena, launch->toolchain->environment,
-        STRLIST(arena_printf(arena, "CULPRIT_CHECKS=%s/" CHECKS_FILE, folder),
-                "OMP_WAIT_POLICY=passive", "OMP_DYNAMIC=false", "ASAN_OPTIONS=detect_leaks=0"));
+    /* Waiting threads sleep, so that 16 of them on two busy cores starve nobody. */
+    struct strlist environment =
+        strlist_concat(arena, launch->toolchain->environment,
+                       STRLIST(arena_printf(arena, "CULPRIT_CHECKS=%s/" CHECKS_FILE, folder),
+                               "OMP_WAIT_POLICY=passive", "OMP_DYNAMIC=false"));
 
     if (launch->threads)
         strlist_add(arena, &environment,

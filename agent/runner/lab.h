@@ -7,9 +7,9 @@
 
 #include "agent/cache/cache.h"
 #include "agent/fingerprint/fingerprint.h"
-#include "agent/runner/once.h"
 #include "agent/toolchain/toolchain.h"
 #include "common/base/command.h"
+#include "common/base/once.h"
 
 struct lab {
     struct fingerprint fingerprint;

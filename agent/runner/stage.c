@@ -6,10 +6,7 @@
 
 #include "agent/process/process.h"
 #include "agent/process/scratch.h"
-#include "common/base/buffer.h"
 #include "common/base/hash.h"
-#include "common/base/text.h"
-#include "common/protocol/result.h"
 
 enum { STAGE_TIMEOUT_MS = 300 * 1000, ARTIFACT_BYTES_MAX = 256 * 1024 * 1024 };
 
@@ -133,7 +130,6 @@ static struct stage_result execute(struct lab *lab, struct cache *cache, struct 
                                    const struct stage *stage, const char *key)
 {
     struct stage_result result = {0};
-    struct buffer warnings = {0};
     struct error error;
     struct process_spec spec = {
         .environment = stage->toolchain->environment,
@@ -150,9 +146,7 @@ static struct stage_result execute(struct lab *lab, struct cache *cache, struct 
         struct process_result ended = process_run(arena, &spec);
 
         result.setback = symptoms_of_build(arena, stage->tool, &ended);
-        buffer_add_text(&warnings, ended.err);
     }
-    result.warnings = text_from_output(arena, buffer_finish(&warnings, arena), LOG_BYTES_MAX);
     if (!result.setback.outcome)
         result.setback = collect(lab, cache, arena, stage, key, spec.dir, &result);
     scratch_remove(spec.dir);
@@ -166,7 +160,6 @@ static const void *keep_result(struct arena *arena, const void *value)
     size_t count = result->outputs.all.count;
 
     kept->setback = setback_clone(arena, result->setback);
-    kept->warnings = arena_strdup(arena, result->warnings ? result->warnings : "");
     kept->outputs.all.items = ARENA_ARRAY(arena, struct artifact, count);
     kept->outputs.all.count = count;
     for (size_t i = 0; i < count; i++)

@@ -35,7 +35,6 @@ struct stage {
 struct stage_result {
     struct setback setback;
     struct artifact_list outputs; /* in the order asked for */
-    const char *warnings;         /* empty when it came from the cache */
 };
 
 /* The result lasts as long as the lab. */

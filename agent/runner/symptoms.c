@@ -39,21 +39,6 @@ static const char *const compiler_crashes[] = {
 
 static const char *const errors[] = {"error:", "Error:", "undefined reference", "error", NULL};
 
-/* The line that holds the first of the phrases that occurs, or NULL. */
-static const char *line_with(struct arena *arena, const char *text, const char *const *phrases)
-{
-    for (; *phrases; phrases++) {
-        const char *start = strstr(text, *phrases);
-
-        if (!start)
-            continue;
-        while (start > text && start[-1] != '\n')
-            start--;
-        return arena_copy(arena, start, strcspn(start, "\n"));
-    }
-    return NULL;
-}
-
 /* The text as a result's reason: one short line. */
 static const char *as_reason(struct arena *arena, const char *text)
 {
@@ -107,7 +92,7 @@ static const char *machine_trouble(struct arena *arena, const char *subject,
     if (ended->end == PROCESS_SIGNALED && !own_signal(ended->code))
         return arena_printf(arena, "the %s was ended from outside, by signal %d", subject,
                             ended->code);
-    const char *line = line_with(arena, ended->err, machine_troubles);
+    const char *line = text_line_with(arena, ended->err, machine_troubles);
     return line ? arena_printf(arena, "the %s lacked something here: %s", subject, line) : NULL;
 }
 
@@ -121,13 +106,13 @@ struct setback symptoms_of_build(struct arena *arena, const char *tool,
         return with_log(arena, OUTCOME_SKIPPED, trouble, ended);
     if (ended->end == PROCESS_TIMED_OUT)
         return setback_skip(arena, arena_printf(arena, "the %s took too long", tool));
-    const char *crash = line_with(arena, ended->err, compiler_crashes);
+    const char *crash = text_line_with(arena, ended->err, compiler_crashes);
     if (crash || ended->end == PROCESS_SIGNALED)
         return with_log(arena, OUTCOME_COMPILER_CRASH,
                         arena_printf(arena, "the %s crashed: %s", tool,
                                      crash ? crash : own_signal(ended->code)),
                         ended);
-    const char *line = line_with(arena, ended->err, errors);
+    const char *line = text_line_with(arena, ended->err, errors);
     return with_log(arena, OUTCOME_BUILD_ERROR,
                     arena_printf(arena, "the %s failed: %s", tool, line ? line : ended->err),
                     ended);

@@ -2,9 +2,9 @@
 #ifndef CULPRIT_TOOLCHAIN_PROBE_H
 #define CULPRIT_TOOLCHAIN_PROBE_H
 
-#include "agent/runner/once.h"
 #include "agent/toolchain/plan.h"
 #include "agent/toolchain/toolchain.h"
+#include "common/base/once.h"
 
 /* Stands in answers for the folders that differ from run to run. */
 #define PROBE_FOLDER_MARK "{scratch}"

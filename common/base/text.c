@@ -39,6 +39,20 @@ char *text_trim(struct arena *arena, const char *text)
     return arena_copy(arena, text, length);
 }
 
+const char *text_line_with(struct arena *arena, const char *text, const char *const *phrases)
+{
+    for (; *phrases; phrases++) {
+        const char *start = strstr(text, *phrases);
+
+        if (!start)
+            continue;
+        while (start > text && start[-1] != '\n')
+            start--;
+        return arena_copy(arena, start, strcspn(start, "\n"));
+    }
+    return NULL;
+}
+
 bool text_is_slug(const char *text)
 {
     size_t length = strspn(text, LOWER_CASE DIGITS "-_.+");

@@ -12,6 +12,9 @@ bool text_starts(const char *text, const char *prefix);
 bool text_ends(const char *text, const char *suffix);
 char *text_trim(struct arena *arena, const char *text);
 
+/* The line that holds the first of the phrases that occurs, or NULL. The phrases end with NULL. */
+const char *text_line_with(struct arena *arena, const char *text, const char *const *phrases);
+
 /* Lower-case letters, digits, and `-`, `_`, `.` or `+` after the first: safe in a path or URL. */
 bool text_is_slug(const char *text);
 

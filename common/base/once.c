@@ -1,4 +1,4 @@
-#include "agent/runner/once.h"
+#include "common/base/once.h"
 
 /* Its address marks a value that is being made. */
 static char in_progress;

@@ -1,6 +1,6 @@
 /* Does each piece of work once, however many threads ask for it. */
-#ifndef CULPRIT_RUNNER_ONCE_H
-#define CULPRIT_RUNNER_ONCE_H
+#ifndef CULPRIT_BASE_ONCE_H
+#define CULPRIT_BASE_ONCE_H
 
 #include <pthread.h>
 

@@ -1,6 +1,6 @@
 /* Spreads numbered jobs over threads. */
-#ifndef CULPRIT_RUNNER_POOL_H
-#define CULPRIT_RUNNER_POOL_H
+#ifndef CULPRIT_PROCESS_POOL_H
+#define CULPRIT_PROCESS_POOL_H
 
 #include "common/base/arena.h"
 

@@ -1,4 +1,4 @@
-#include "agent/runner/pool.h"
+#include "agent/process/pool.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

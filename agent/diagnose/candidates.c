@@ -1,0 +1,158 @@
+/* Turns a repertoire into flag lists for one toolchain and configuration. */
+#include <ctype.h>
+#include <string.h>
+
+#include "agent/diagnose/repertoire.h"
+#include "agent/process/process.h"
+#include "agent/process/scratch.h"
+#include "common/base/text.h"
+
+enum { LISTING_TIMEOUT_MS = 30 * 1000 };
+
+/* GCC lists these among its optimizations, but they change what the program means or its ABI. */
+#define NOT_OPTIMIZATIONS                                                                          \
+    "-fsigned-zeros -ftrapping-math -fmath-errno -frounding-math -fsignaling-nans -ffloat-store "  \
+    "-fprotect-parens -ffp-int-builtin-inexact -fcx-fortran-rules -fwrapv -fwrapv-pointer "        \
+    "-ftrapv -fexceptions -fhandle-exceptions -fnon-call-exceptions -frtti -fthreadsafe-statics "  \
+    "-fshort-enums -fshort-wchar -fpack-struct -freg-struct-return -funwind-tables -fplt "         \
+    "-fasynchronous-unwind-tables -fvar-tracking -fvar-tracking-assignments "                      \
+    "-fstrict-volatile-bitfields -fnothrow-opt -fopt-info"
+
+struct strlist flags_of(struct arena *arena, const char *text)
+{
+    return strlist_words(arena, text ? text : "");
+}
+
+const char *flag_opposite(struct arena *arena, const char *flag)
+{
+    if (strlen(flag) < 3)
+        return flag;
+    if (text_starts(flag + 2, "no-"))
+        return arena_printf(arena, "%.2s%s", flag, flag + strlen("-fno-"));
+    return arena_printf(arena, "%.2sno-%s", flag, flag + 2);
+}
+
+bool flag_defines_program(const char *flag)
+{
+    return flag[0] != '-' || (flag[1] && strchr("DUILl", flag[1])) || text_starts(flag, "-std=") ||
+           text_starts(flag, "-isystem") || text_starts(flag, "-include") ||
+           text_starts(flag, "-fdefault-") || text_starts(flag, "-ffree-") ||
+           text_starts(flag, "-ffixed-") || text_equal(flag, "-cpp") ||
+           text_equal(flag, "-pthread");
+}
+
+/* A line is "-fivopts [enabled]", or "-fvect-cost-model=[cheap|dynamic] dynamic". */
+static const char *enabled_on(struct arena *arena, const char *line)
+{
+    struct strlist words = strlist_words(arena, line);
+
+    if (words.count != 2 || !text_starts(words.items[0], "-f"))
+        return NULL;
+    const char *equals = strchr(words.items[0], '=');
+    if (equals && isalpha((unsigned char)words.items[1][0]))
+        return arena_printf(arena, "%.*s=%s", (int)(equals - words.items[0]), words.items[0],
+                            words.items[1]);
+    return !equals && text_equal(words.items[1], "[enabled]") ? words.items[0] : NULL;
+}
+
+struct strlist optimizations_enabled(struct arena *arena, const struct toolchain *toolchain,
+                                     enum language language, struct strlist flags)
+{
+    struct strlist enabled = {0}, excluded = strlist_words(arena, NOT_OPTIMIZATIONS);
+    struct error ignored;
+    struct process_spec spec = {.argv = strlist_concat(arena, toolchain->drivers[language], flags),
+                                .environment = toolchain->environment,
+                                .sandbox = SANDBOX_COMPILE,
+                                .readable = toolchain->readable,
+                                .timeout_ms = LISTING_TIMEOUT_MS};
+
+    if (!repertoire_of(toolchain)->lists_optimizations ||
+        !(spec.dir = scratch_make(arena, &ignored)))
+        return enabled;
+    strlist_extend(arena, &spec.argv, STRLIST("-Q", "--help=optimizers"));
+    struct strlist lines = strlist_split(arena, process_run(arena, &spec).out, "\n");
+    scratch_remove(spec.dir);
+    for (size_t i = 0; i < lines.count; i++) {
+        const char *flag = enabled_on(arena, lines.items[i]);
+
+        if (flag && !strlist_has(excluded, flag))
+            strlist_add(arena, &enabled, flag);
+    }
+    return enabled;
+}
+
+static void add_all_unique(struct arena *arena, struct strlist *list, struct strlist more)
+{
+    for (size_t i = 0; i < more.count; i++)
+        strlist_add_unique(arena, list, more.items[i]);
+}
+
+struct strlist cure_candidates(struct arena *arena, const struct toolchain *toolchain,
+                               enum language language, struct strlist flags, permit_set permits)
+{
+    const struct repertoire *repertoire = repertoire_of(toolchain);
+    const struct definer *definer = repertoire->definers[repertoire_side(language)];
+    struct strlist candidates = {0}, broad = flags_of(arena, repertoire->broad_cures);
+    struct strlist enabled = optimizations_enabled(arena, toolchain, language, flags);
+
+    for (const struct permit_cure *cure = repertoire->permit_cures; cure->flag; cure++)
+        if (cure->permits & permits)
+            strlist_add(arena, &candidates, cure->flag);
+    /* Nothing but another level keeps the driver from linking -Ofast's start-up code. */
+    if (strlist_has(flags, "-Ofast"))
+        strlist_add(arena, &candidates, "-O3");
+    if (strlist_has(flags, "-fopenmp-simd") && !strlist_has(flags, "-fopenmp"))
+        strlist_add(arena, &candidates, "-fno-openmp-simd");
+    for (; definer && definer->flag; definer++)
+        if (definer->convicts)
+            strlist_add(arena, &candidates, definer->flag);
+    add_all_unique(arena, &candidates, flags_of(arena, repertoire->likely_cures));
+    for (size_t i = 0; i < enabled.count; i++) {
+        const char *off = flag_opposite(arena, enabled.items[i]);
+
+        if (!strchr(off, '=') && !strlist_has(broad, off))
+            strlist_add_unique(arena, &candidates, off);
+    }
+    add_all_unique(arena, &candidates, broad);
+    for (size_t i = 0; i < flags.count; i++)
+        if (text_starts(flags.items[i], "-flto"))
+            strlist_add_unique(arena, &candidates, "-fno-lto");
+    return candidates;
+}
+
+permit_set permits_cured_by(const struct toolchain *toolchain, struct strlist workaround)
+{
+    permit_set permits = 0;
+
+    for (const struct permit_cure *cure = repertoire_of(toolchain)->permit_cures; cure->flag;
+         cure++)
+        if (strlist_has(workaround, cure->flag))
+            permits |= cure->permits;
+    return permits;
+}
+
+struct strlist flags_made_strict(struct arena *arena, const struct toolchain *toolchain,
+                                 enum language language, struct strlist flags)
+{
+    const permit_set other = PERMIT_BIT(PERMIT_CONTRACT) | PERMIT_BIT(PERMIT_REDUCTION_ORDER);
+    const struct repertoire *repertoire = repertoire_of(toolchain);
+    permit_set usual = toolchain_resolve(toolchain, language, (struct strlist){0})->permits | other;
+    bool has_liberties = toolchain_resolve(toolchain, language, flags)->permits & ~usual;
+    struct strlist strict = {0};
+
+    /* Taking a flag out is surer than adding its opposite, which may leave some of its effect. */
+    for (size_t i = 0; i < flags.count; i++) {
+        const char *flag = text_equal(flags.items[i], "-Ofast") ? "-O3" : flags.items[i];
+
+        if (!has_liberties || flag_defines_program(flag) ||
+            !(toolchain_resolve(toolchain, language, STRLIST(flag))->permits & ~usual))
+            strlist_add(arena, &strict, flag);
+    }
+    permit_set left = toolchain_resolve(toolchain, language, strict)->permits;
+    for (const struct permit_cure *cure = repertoire->permit_cures; cure->flag; cure++)
+        if (cure->permits & left) {
+            strlist_add(arena, &strict, cure->flag);
+            left &= ~cure->permits;
+        }
+    return strict;
+}

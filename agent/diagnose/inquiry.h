@@ -1,0 +1,78 @@
+/* One diagnosis in progress: the failure, the experiments so far, and the steps that make more. */
+#ifndef CULPRIT_DIAGNOSE_INQUIRY_H
+#define CULPRIT_DIAGNOSE_INQUIRY_H
+
+#include "agent/diagnose/diagnose.h"
+#include "agent/diagnose/repertoire.h"
+
+enum answer { ANSWER_NONE, ANSWER_PASSES, ANSWER_FAILS };
+
+struct sighting {
+    enum answer answer; /* ANSWER_NONE if it could not be built or run */
+    struct trial trial;
+    struct trial_result got;
+    bool recorded;
+};
+
+struct inquiry {
+    struct lab *lab;
+    struct arena *arena;
+    const struct diagnosis_options *options;
+    struct trial trial; /* the failing one */
+    const struct variant *variant;
+    const struct toolchain *toolchain;
+    const struct repertoire *repertoire;
+    const struct sighting *failing;
+    const struct sighting *nearest_pass;
+    struct diagnosis *diagnosis;
+    struct map sightings;
+    bool sanitizers_ran, cut_short;
+};
+
+/* What a step has to say about the cause. */
+struct judgement {
+    bool reached;
+    enum cause cause;
+    enum component component;
+    const char *summary;
+    permit_set permits;
+};
+
+/* Runs the trial, unless it has been already. With `text` it is also listed as an experiment. */
+const struct sighting *inquiry_observe(struct inquiry *inquiry, struct trial trial,
+                                       const char *change, const char *text);
+/* The failing trial with other flags, or with more flags. */
+const struct sighting *inquiry_with(struct inquiry *inquiry, struct strlist flags,
+                                    const char *change, const char *text);
+const struct sighting *inquiry_adding(struct inquiry *inquiry, struct strlist more,
+                                      const char *change, const char *text);
+const struct sighting *inquiry_unoptimized(struct inquiry *inquiry);
+
+/* Whether any source holds one of the words, as a whole word in any letter case. */
+bool sources_mention(const struct variant *variant, struct strlist words);
+
+struct judgement judge(struct inquiry *inquiry, enum cause cause, enum component component,
+                       const char *format, ...) PRINTF_LIKE(4, 5);
+
+/* workarounds.c and reduce.c fill the diagnosis. */
+void find_workarounds(struct inquiry *inquiry);
+void reduce_flags(struct inquiry *inquiry);
+
+/* suspect_program.c */
+struct judgement test_with_sanitizers(struct inquiry *inquiry);
+struct judgement test_definers(struct inquiry *inquiry);
+
+/* suspect_liberties.c */
+struct judgement test_strict_floating_point(struct inquiry *inquiry);
+struct judgement test_other_liberties(struct inquiry *inquiry);
+
+/* suspect_toolchain.c */
+struct judgement swap_binutils(struct inquiry *inquiry);
+struct judgement weigh_compiler(struct inquiry *inquiry);
+
+/* assembly_diff.c. NULL if there is no passing build, or no `diff` program. */
+const char *assembly_diff(struct inquiry *inquiry);
+/* What the compiler made of the program for that trial, or NULL. */
+const char *assembly_of(struct inquiry *inquiry, const struct sighting *observed);
+
+#endif

@@ -1,0 +1,68 @@
+/* The flags that a diagnosis experiments with, for each kind of compiler. Nothing here, or
+ * anywhere in this folder, knows a reproducer. */
+#ifndef CULPRIT_DIAGNOSE_REPERTOIRE_H
+#define CULPRIT_DIAGNOSE_REPERTOIRE_H
+
+#include "agent/toolchain/toolchain.h"
+
+/* A flag that takes back a permit. A table of them is narrowest first, and ends in an empty row. */
+struct permit_cure {
+    const char *flag;
+    permit_set permits;
+};
+
+/* A flag that gives a meaning to code that has none. A table of them ends in an empty row. */
+struct definer {
+    const char *flag;
+    const char *fault; /* what the program then seems to do */
+    /* Whether a cure by this flag is enough to blame the program. For the others a sanitizer would
+     * have spoken, so a cure only casts doubt. */
+    bool convicts;
+};
+
+/* Text members hold flags separated by spaces, or NULL. */
+struct repertoire {
+    const char *unoptimized;
+    const char *levels; /* from the lowest; each adds to the one before */
+    const char *no_contraction;
+    const struct permit_cure *permit_cures;
+    const char *fast_math, *fast_math_parts;
+    const char *likely_cures; /* that turn off one optimization, narrowest first */
+    const char *broad_cures;  /* that turn off many, or one that many others depend on */
+    bool lists_optimizations; /* with -Q --help=optimizers */
+    bool swaps_binutils;
+    /* For C and C++, then for Fortran. */
+    const struct definer *definers[2];
+    const char *sanitizers[2], *warnings[2], *poison[2];
+};
+
+const struct repertoire *repertoire_of(const struct toolchain *toolchain);
+
+/* The index for the last members. */
+size_t repertoire_side(enum language language);
+
+/* The optimizations that the flags turn on, as the flags that ask for them. */
+struct strlist optimizations_enabled(struct arena *arena, const struct toolchain *toolchain,
+                                     enum language language, struct strlist flags);
+
+/* Every flag that may cure a failure under these flags, the narrowest and likeliest first. */
+struct strlist cure_candidates(struct arena *arena, const struct toolchain *toolchain,
+                               enum language language, struct strlist flags, permit_set permits);
+
+/* The permits that the flags of a workaround take back. */
+permit_set permits_cured_by(const struct toolchain *toolchain, struct strlist workaround);
+
+/* The flags with every floating-point liberty taken out or turned off, and nothing else changed. */
+struct strlist flags_made_strict(struct arena *arena, const struct toolchain *toolchain,
+                                 enum language language, struct strlist flags);
+
+/* Whether the flag says what the program is, as -D and -std= do, and not how to compile it. */
+bool flag_defines_program(const char *flag);
+
+/* "-fno-ivopts" for "-fivopts", and the other way round. */
+const char *flag_opposite(struct arena *arena, const char *flag);
+
+/* strlist_words(), where NULL is no words. */
+struct strlist flags_of(struct arena *arena, const char *text);
+
+#endif

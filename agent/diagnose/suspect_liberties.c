@@ -1,0 +1,141 @@
+/* Experiments that ask whether both answers are valid. */
+#include <string.h>
+
+#include "agent/diagnose/inquiry.h"
+#include "common/base/text.h"
+
+#define REDUCTION_ORDER PERMIT_BIT(PERMIT_REDUCTION_ORDER)
+
+/* The math functions that no standard requires to be correctly rounded. */
+#define INEXACT_FUNCTIONS                                                                          \
+    "sin cos tan sincos asin acos atan atan2 sinh cosh tanh asinh acosh atanh exp exp2 exp10 "     \
+    "expm1 log log2 log10 log1p pow powi cbrt hypot erf erfc tgamma lgamma j0 j1 jn y0 y1 yn "     \
+    "cabs cexp clog cpow csin ccos csqrt fmax fmin"
+
+struct judgement test_strict_floating_point(struct inquiry *inquiry)
+{
+    struct arena *arena = inquiry->arena;
+    const struct result *failing = &inquiry->failing->got.result;
+    const struct sighting *strict = inquiry_with(
+        inquiry,
+        flags_made_strict(arena, inquiry->toolchain, inquiry->variant->language, failing->flags),
+        "flags", failing->permits & ~REDUCTION_ORDER ? "with strict floating point" : NULL);
+    permit_set removed = failing->permits & ~strict->got.result.permits;
+
+    if (strict->answer == ANSWER_PASSES && removed) {
+        struct judgement judgement =
+            judge(inquiry, CAUSE_PERMITTED_OPTIMIZATION, COMPONENT_NONE,
+                  "Not a bug: these flags let the compiler change floating-point results, and the "
+                  "program passes with strict floating point.");
+
+        judgement.permits = removed;
+        return judgement;
+    }
+    permit_set left =
+        strict->answer == ANSWER_FAILS ? strict->got.result.permits : failing->permits;
+    if (!inquiry->options->has_manifest && left & ~REDUCTION_ORDER)
+        return judge(inquiry, CAUSE_UNDETERMINED, COMPONENT_NONE,
+                     "These flags permit changes to floating-point results (%s), and no build "
+                     "without those permits could be made to compare with.",
+                     strlist_join(arena, permits_to_names(arena, left), ", "));
+    return (struct judgement){0};
+}
+
+static bool uses_floating_point(const struct variant *variant)
+{
+    return sources_mention(variant, STRLIST("float", "double", "real", "complex", "_Complex"));
+}
+
+static struct judgement test_reduction_order(struct inquiry *inquiry)
+{
+    if (!(inquiry->failing->got.result.permits & REDUCTION_ORDER) ||
+        !uses_floating_point(inquiry->variant) ||
+        !sources_mention(inquiry->variant, STRLIST("reduction", "atomic", "critical")))
+        return (struct judgement){0};
+    struct variant *serial = ARENA_NEW(inquiry->arena, struct variant);
+    struct trial trial = inquiry->trial;
+
+    *serial = *inquiry->variant;
+    serial->openmp = false;
+    trial.recipe.variant = serial;
+    trial.recipe.flags = (struct strlist){0};
+    for (size_t i = 0; i < inquiry->trial.recipe.flags.count; i++)
+        if (!text_starts(inquiry->trial.recipe.flags.items[i], "-fopenmp"))
+            strlist_add(inquiry->arena, &trial.recipe.flags, inquiry->trial.recipe.flags.items[i]);
+    enum answer answer = inquiry_observe(inquiry, trial, "flags", "without OpenMP")->answer;
+    if (answer == ANSWER_FAILS && inquiry->trial.threads <= 1)
+        return (struct judgement){0};
+    struct judgement judgement =
+        judge(inquiry, answer == ANSWER_PASSES ? CAUSE_TEST_TOO_STRICT : CAUSE_UNDETERMINED,
+              COMPONENT_NONE,
+              "The program combines floating-point values under OpenMP, which may do so in any "
+              "order%s. If the difference is in the last digits, both answers are valid: compare "
+              "with a tolerance.",
+              answer == ANSWER_PASSES ? ", and it passes without OpenMP" : "");
+    judgement.permits = answer == ANSWER_PASSES ? REDUCTION_ORDER : 0;
+    return judgement;
+}
+
+/* Whether the symbol is such a function: sinf, _ZGVbN2v_sin, __powidf2, _gfortran_matmul_r8. */
+static bool is_inexact(struct arena *arena, struct strlist functions, const char *symbol)
+{
+    const char *name = text_starts(symbol, "_ZGV") ? strrchr(symbol, '_') + 1 : symbol;
+    size_t length = strlen(name);
+
+    return strlist_has(functions, name) ||
+           (length > 1 && strchr("fl", name[length - 1]) &&
+            strlist_has(functions, arena_copy(arena, name, length - 1))) ||
+           text_starts(name, "__powi") || text_starts(name, "_gfortran_matmul") ||
+           text_starts(name, "_gfortran_pow");
+}
+
+/* Each call of an inexact function in the assembly, sorted. */
+static struct strlist inexact_calls(struct inquiry *inquiry, const struct sighting *seen)
+{
+    struct arena *arena = inquiry->arena;
+    const char *assembly = assembly_of(inquiry, seen);
+    struct strlist words = strlist_split(arena, assembly ? assembly : "", " \t\n@,*"), calls = {0};
+    struct strlist functions = strlist_words(arena, INEXACT_FUNCTIONS);
+    struct strlist jumps = STRLIST("call", "callq", "jmp", "bl", "b");
+
+    for (size_t i = 1; i < words.count; i++)
+        if (strlist_has(jumps, words.items[i - 1]) && is_inexact(arena, functions, words.items[i]))
+            strlist_add(arena, &calls, words.items[i]);
+    strlist_sort(&calls);
+    return calls;
+}
+
+/* A compiler may work such a function out itself, or call another version of it. */
+static struct judgement test_math_library(struct inquiry *inquiry)
+{
+    const struct sighting *plain = inquiry_unoptimized(inquiry);
+
+    if (plain->answer != ANSWER_PASSES || !uses_floating_point(inquiry->variant))
+        return (struct judgement){0};
+    struct strlist before = inexact_calls(inquiry, plain);
+    struct strlist after = inexact_calls(inquiry, inquiry->failing);
+    if (strlist_equal(before, after))
+        return (struct judgement){0};
+    return judge(inquiry, CAUSE_UNDETERMINED, COMPONENT_NONE,
+                 "Optimizing changes how math functions such as %s are evaluated, and their last "
+                 "digits are not fixed by any standard. If the difference is that small, both "
+                 "answers are valid: compare with a tolerance.",
+                 before.count ? before.items[0] : after.items[0]);
+}
+
+struct judgement test_other_liberties(struct inquiry *inquiry)
+{
+    const char *log = inquiry->failing->got.result.log;
+
+    if (inquiry->options->has_manifest)
+        return (struct judgement){0};
+    struct judgement judgement = test_reduction_order(inquiry);
+    if (!judgement.reached)
+        judgement = test_math_library(inquiry);
+    if (!judgement.reached && log && (strstr(log, "nan") || strstr(log, "NaN")) &&
+        uses_floating_point(inquiry->variant))
+        judgement = judge(inquiry, CAUSE_UNDETERMINED, COMPONENT_NONE,
+                          "The program prints a NaN. A NaN's sign, and what max and min make of "
+                          "one, are left to the compiler, so both answers may be valid.");
+    return judgement;
+}

@@ -1,0 +1,88 @@
+/* Finds flags that, added to the failing ones, make the program pass. */
+#include "agent/diagnose/inquiry.h"
+#include "agent/diagnose/search.h"
+
+/* A further workaround costs about eight builds, so one is looked for only while they are few. */
+enum { FLAGS_IN_A_CURE_MAX = 3, WORKAROUNDS_WANTED = 3, BUILDS_BEFORE_ANOTHER_MAX = 16 };
+
+static bool cures(void *context, struct strlist flags)
+{
+    return inquiry_adding(context, flags, NULL, NULL)->answer == ANSWER_PASSES;
+}
+
+static bool verify(struct inquiry *inquiry, struct strlist flags)
+{
+    struct arena *arena = inquiry->arena;
+
+    if (!flags.count || !cures(inquiry, flags))
+        return false;
+    const struct sighting *pass = inquiry_adding(
+        inquiry, flags, "flags", arena_printf(arena, "adding %s", strlist_join(arena, flags, " ")));
+    *LIST_PUSH(arena, &inquiry->diagnosis->workarounds) = strlist_clone(arena, flags);
+    if (!inquiry->nearest_pass)
+        inquiry->nearest_pass = pass;
+    return true;
+}
+
+static struct strlist without(struct arena *arena, struct strlist list, struct strlist unwanted)
+{
+    struct strlist rest = {0};
+
+    for (size_t i = 0; i < list.count; i++)
+        if (!strlist_has(unwanted, list.items[i]))
+            strlist_add(arena, &rest, list.items[i]);
+    return rest;
+}
+
+static void search_optimizations(struct inquiry *inquiry)
+{
+    struct arena *arena = inquiry->arena;
+    struct diagnosis *diagnosis = inquiry->diagnosis;
+    struct strlist flags = recipe_flags(arena, &inquiry->trial.recipe, NULL);
+    struct strlist candidates =
+        cure_candidates(arena, inquiry->toolchain, inquiry->variant->language, flags,
+                        inquiry->failing->got.result.permits);
+    struct strlist cure;
+
+    do {
+        cure = search_earliest(arena, (struct oracle){cures, inquiry}, candidates,
+                               diagnosis->workarounds.count ? 1 : FLAGS_IN_A_CURE_MAX);
+        candidates = without(arena, candidates, cure);
+        /* Once a permit is found, whatever else hides the change does so by accident. */
+    } while (verify(inquiry, cure) && diagnosis->cause == CAUSE_TOOLCHAIN_BUG &&
+             diagnosis->workarounds.count < WORKAROUNDS_WANTED &&
+             diagnosis->builds <= BUILDS_BEFORE_ANOTHER_MAX);
+}
+
+/* One at a time, since a program that uses an extension's intrinsics does not build without it. */
+static void search_extensions(struct inquiry *inquiry)
+{
+    static const char *const extensions[] = {"avx512vl", "avx512bw", "avx512f",
+                                             "fma",      "avx2",     "avx"};
+
+    for (size_t i = 0; i < COUNT_OF(extensions); i++)
+        if (strlist_has(inquiry->failing->got.result.isa, extensions[i]) &&
+            verify(inquiry, STRLIST(arena_printf(inquiry->arena, "-mno-%s", extensions[i]))))
+            return;
+}
+
+static void search_levels(struct inquiry *inquiry)
+{
+    struct strlist levels = flags_of(inquiry->arena, inquiry->repertoire->levels);
+
+    for (size_t i = levels.count; i-- > 1;)
+        if (verify(inquiry, STRLIST(levels.items[i])))
+            return;
+    verify(inquiry, flags_of(inquiry->arena, inquiry->repertoire->unoptimized));
+}
+
+void find_workarounds(struct inquiry *inquiry)
+{
+    const struct diagnosis *diagnosis = inquiry->diagnosis;
+
+    search_optimizations(inquiry);
+    if (!diagnosis->workarounds.count || diagnosis->component == COMPONENT_ASSEMBLER)
+        search_extensions(inquiry);
+    if (!diagnosis->workarounds.count)
+        search_levels(inquiry);
+}
