@@ -4,6 +4,9 @@
 
 #include "common/base/command.h"
 
+extern const struct command run_command;
+extern const struct command check_command;
+extern const struct command list_command;
 extern const struct command info_command;
 extern const struct command submit_command;
 extern const struct command forget_command;

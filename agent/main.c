@@ -4,19 +4,15 @@
 int main(int argc, char **argv)
 {
     static const struct command *const commands[] = {
-        &info_command,
-        &submit_command,
-        &forget_command,
-        &new_command,
-        &lint_command,
-        NULL,
+        &run_command,    &check_command,  &list_command, &info_command,
+        &submit_command, &forget_command, &new_command,  &lint_command,
     };
     static const struct program program = {
         .name = "culprit-agent",
         .summary = "Finds out which compilers and flags change a program's answer on this machine.",
         .config_name = "agent.conf",
         .commands = commands,
-        .command_count = COUNT_OF(commands) - 1,
+        .command_count = COUNT_OF(commands),
     };
 
     gpu_probe_intercept(argc, argv);

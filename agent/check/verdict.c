@@ -1,0 +1,157 @@
+#include "agent/check/verdict.h"
+
+#include "common/base/text.h"
+
+/* Each costs a build for every toolchain bug that does not bite. */
+enum { FURTHER_SETS_MAX = 3 };
+
+const struct standing_row standings[STANDING_COUNT] = {
+    [STANDING_BUG] = {"toolchain-bug", "Toolchain bugs that your flags reach", true},
+    [STANDING_ACCEPTED] = {"accepted", "Accepted", false},
+    [STANDING_UNEXPLAINED] = {"unexplained", "Failures that the catalogue does not explain", true},
+    [STANDING_NONPORTABLE] = {"nonportable-code", "Faulty programs that your flags expose", true},
+    [STANDING_PERMITTED] = {"permitted", "Differences that your flags or the language permit",
+                            true},
+    [STANDING_FURTHER_FLAG] = {"further-flag", "Toolchain bugs that bite only with further flags",
+                               true},
+    [STANDING_UNTESTED] = {"untested", NULL, false},
+    [STANDING_CLEAR] = {"clear", NULL, false},
+};
+
+static bool is_failure(enum outcome outcome)
+{
+    return outcome_misbehaves(outcome) && outcome != OUTCOME_DIFFERS;
+}
+
+static enum outcome outcome_with(struct lab *lab, const struct trial *trial,
+                                 const struct variant *variant, struct strlist more)
+{
+    struct arena arena = {0};
+    struct trial changed = *trial;
+
+    changed.count_emitted = false;
+    changed.recipe.variant = variant;
+    changed.recipe.flags = strlist_concat(&arena, trial->recipe.flags, more);
+    enum outcome outcome = trial_run(lab, &arena, &changed).result.outcome;
+    arena_free(&arena);
+    return outcome;
+}
+
+static struct strlist not_among(struct arena *arena, struct strlist flags, struct strlist known)
+{
+    struct strlist others = {0};
+
+    for (size_t i = 0; i < flags.count; i++)
+        if (!strlist_has(known, flags.items[i]))
+            strlist_add(arena, &others, flags.items[i]);
+    return others;
+}
+
+/* The flags that the reproducer adds to the user's, if it does not fail without them. */
+static struct strlist needed_additions(struct lab *lab, struct arena *arena,
+                                       const struct trial *trial)
+{
+    struct strlist added =
+        not_among(arena, recipe_flags(arena, &trial->recipe, NULL), trial->recipe.flags);
+    struct variant bare = *trial->recipe.variant;
+
+    bare.required_flags = (struct strlist){0};
+    bare.openmp = false;
+    if (added.count && is_failure(outcome_with(lab, trial, &bare, (struct strlist){0})))
+        added.count = 0;
+    return added;
+}
+
+/* Looks among the manifest's own flag lists for one that brings the bug out. */
+static void try_further_flags(struct lab *lab, struct arena *arena, struct verdict *verdict)
+{
+    const struct recipe *recipe = &verdict->trial->recipe;
+    struct flag_matrix candidates = {0};
+
+    for (size_t i = 0; i < recipe->variant->flag_sets.count; i++)
+        if (text_equal(recipe->variant->flag_sets.items[i].family,
+                       recipe->toolchain->family->name) &&
+            candidates.sets.count < FURTHER_SETS_MAX)
+            *LIST_PUSH(arena, &candidates.sets) = recipe->variant->flag_sets.items[i].flags;
+    *LIST_PUSH(arena, &candidates.sets) = strlist_words(arena, "-O3");
+    for (size_t i = 0; i < candidates.sets.count; i++) {
+        struct strlist more = not_among(arena, candidates.sets.items[i], recipe->flags);
+
+        if (more.count && is_failure(outcome_with(lab, verdict->trial, recipe->variant, more))) {
+            struct strlist added =
+                not_among(arena, recipe_flags(arena, recipe, NULL), recipe->flags);
+
+            verdict->standing = STANDING_FURTHER_FLAG;
+            verdict->further_flags = strlist_concat(arena, added, not_among(arena, more, added));
+            return;
+        }
+    }
+}
+
+static struct strlist verified_workaround(struct lab *lab, const struct trial *trial)
+{
+    const struct variant *variant = trial->recipe.variant;
+
+    for (size_t i = 0; i < variant->reproducer->remedies.count; i++) {
+        const struct remedy *remedy = &variant->reproducer->remedies.items[i];
+
+        if (remedy->kind == REMEDY_FLAG &&
+            compilers_include(remedy->compilers, trial->recipe.toolchain->family->name) &&
+            outcome_with(lab, trial, variant, remedy->flags) == OUTCOME_PASS)
+            return remedy->flags;
+    }
+    return (struct strlist){0};
+}
+
+static enum standing first_standing(enum cause cause, enum outcome outcome)
+{
+    if (!outcome_is_evidence(outcome))
+        return STANDING_UNTESTED;
+    if (outcome == OUTCOME_PASS)
+        return STANDING_CLEAR;
+    if (outcome == OUTCOME_DIFFERS)
+        return STANDING_PERMITTED;
+    if (cause == CAUSE_TOOLCHAIN_BUG || outcome == OUTCOME_COMPILER_CRASH)
+        return STANDING_BUG;
+    return cause == CAUSE_NONPORTABLE_CODE ? STANDING_NONPORTABLE : STANDING_UNEXPLAINED;
+}
+
+struct verdict verdict_reach(struct lab *lab, struct arena *keep, const struct trial *trial,
+                             const struct result *result)
+{
+    enum cause cause = trial->recipe.variant->reproducer->cause;
+    struct verdict verdict = {.trial = trial,
+                              .standing = first_standing(cause, result->outcome),
+                              .outcome = result->outcome,
+                              .reason = arena_strdup(keep, result->reason)};
+
+    if (verdict.standing == STANDING_CLEAR && cause == CAUSE_TOOLCHAIN_BUG)
+        try_further_flags(lab, keep, &verdict);
+    if (!outcome_misbehaves(result->outcome))
+        return verdict;
+    verdict.further_flags =
+        is_failure(result->outcome) ? needed_additions(lab, keep, trial) : (struct strlist){0};
+    if (verdict.standing == STANDING_BUG && verdict.further_flags.count)
+        verdict.standing = STANDING_FURTHER_FLAG;
+    else if (verdict.standing == STANDING_NONPORTABLE && verdict.further_flags.count)
+        verdict.standing = STANDING_CLEAR;
+    else
+        verdict.workaround = verified_workaround(lab, trial);
+    return verdict;
+}
+
+bool verdict_fails(const struct verdict *verdict, bool strict)
+{
+    return verdict->standing == STANDING_BUG ||
+           (strict && standings[verdict->standing].fails_strictly);
+}
+
+const char *verdict_link(const struct verdict *verdict)
+{
+    const struct reproducer *reproducer = verdict->trial->recipe.variant->reproducer;
+
+    for (size_t i = 0; i < reproducer->citations.count; i++)
+        if (reproducer->citations.items[i].url)
+            return reproducer->citations.items[i].url;
+    return NULL;
+}

@@ -1,0 +1,51 @@
+/* What one reproducer means for a user's own compiler and flags. */
+#ifndef CULPRIT_CHECK_VERDICT_H
+#define CULPRIT_CHECK_VERDICT_H
+
+#include "agent/runner/trial.h"
+
+/* In the order in which they are listed. */
+enum standing {
+    STANDING_BUG,          /* a toolchain bug that the user's own flags reach */
+    STANDING_ACCEPTED,     /* the same, but the user has accepted it */
+    STANDING_UNEXPLAINED,  /* a failure that the reproducer's known cause does not account for */
+    STANDING_NONPORTABLE,  /* a faulty program breaks under these flags */
+    STANDING_PERMITTED,    /* a difference that these flags allow */
+    STANDING_FURTHER_FLAG, /* a toolchain bug that needs one more flag */
+    STANDING_UNTESTED,
+    STANDING_CLEAR,
+    STANDING_COUNT
+};
+
+struct standing_row {
+    const char *name;    /* in JSON */
+    const char *heading; /* for people; NULL if it is not listed */
+    bool fails_strictly; /* whether it fails a strict check */
+};
+extern const struct standing_row standings[STANDING_COUNT];
+
+struct verdict {
+    const struct trial *trial;
+    int64_t seq;
+    enum standing standing;
+    enum outcome outcome;
+    const char *reason;
+    struct strlist further_flags; /* what it takes besides the user's flags */
+    struct strlist workaround;    /* from the manifest, and just seen to pass; may be empty */
+};
+
+struct verdict_list {
+    LIST(struct verdict) all;
+};
+
+/* Makes the further builds that the trial's result calls for. The verdict points into `keep`. */
+struct verdict verdict_reach(struct lab *lab, struct arena *keep, const struct trial *trial,
+                             const struct result *result);
+
+/* Whether the verdict makes the check fail. */
+bool verdict_fails(const struct verdict *verdict, bool strict);
+
+/* The reproducer's first address, or NULL. */
+const char *verdict_link(const struct verdict *verdict);
+
+#endif

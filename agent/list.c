@@ -1,0 +1,29 @@
+/* culprit-agent list: the catalogue's ids and titles. */
+#include "agent/commands.h"
+#include "agent/reporting/table.h"
+#include "agent/runner/plan.h"
+
+static enum exit_status list(const struct settings *settings, struct error *error)
+{
+    struct catalogue whole, selected;
+    struct table table = {0};
+
+    if (!selection_read(settings, &whole, &selected, error))
+        return EXIT_TROUBLE;
+    for (size_t i = 0; i < selected.reproducers.count; i++) {
+        const struct reproducer *reproducer = selected.reproducers.items[i];
+
+        table_add(settings->arena, &table,
+                  STRLIST(reproducer->id, cause_names[reproducer->cause], reproducer->title));
+    }
+    table_print(settings->arena, &table, 0);
+    return EXIT_DONE;
+}
+
+const struct command list_command = {
+    .name = "list",
+    .summary = "list the reproducers in the catalogue",
+    .examples = "culprit-agent list\n",
+    .options = {selection_options},
+    .run = list,
+};

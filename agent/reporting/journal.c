@@ -1,0 +1,202 @@
+#include "agent/reporting/journal.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "agent/client/scrub.h"
+#include "common/base/clock.h"
+#include "common/base/hash.h"
+
+enum {
+    BATCH_EVERY_MS = 2000,
+    /* Even with the longest logs and diffs, these stay below BATCH_BYTES_MAX. */
+    BATCH_RESULTS = 200,
+    BATCH_DIAGNOSES = 20,
+    /* So that a job that is killed outright has still left most of its results. */
+    WRITE_EVERY_MS = 30 * 1000,
+};
+
+void journal_start(struct journal *journal, const struct machine *machine)
+{
+    *journal = (struct journal){.report = {.agent = CULPRIT_VERSION, .machine = *machine},
+                                .lock = PTHREAD_MUTEX_INITIALIZER,
+                                .passed_on_ms = clock_ms(),
+                                .written_ms = clock_ms()};
+    journal->report.id = random_id(&journal->arena);
+}
+
+void journal_free(struct journal *journal)
+{
+    arena_free(&journal->arena);
+}
+
+/* A link, pipe or device, such as /dev/stdout, must be written through and not replaced. */
+static bool is_special(const char *path)
+{
+    struct stat status;
+
+    return lstat(path, &status) == 0 && !S_ISREG(status.st_mode);
+}
+
+bool journal_can_write(struct arena *arena, const char *path, struct error *error)
+{
+    struct stat status;
+
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        return error_set(error, "--out: %s is a folder; name a file", path);
+    return access(is_special(path) ? path : path_parent(arena, path), W_OK) == 0 ||
+           error_set_errno(error, "--out: cannot write %s", path);
+}
+
+static void print_scrubbed(struct report report, json_t *extra, struct buffer *text)
+{
+    struct arena arena = {0};
+
+    report_scrub(&arena, &report);
+    report_print(&report, extra, text);
+    arena_free(&arena);
+}
+
+static bool write_out(struct journal *journal, struct error *error)
+{
+    struct buffer text = {0};
+
+    print_scrubbed(journal->report, NULL, &text);
+    bool ok = (is_special(journal->out_path) ? file_write : file_replace)(
+        journal->out_path, text.data, text.size, 0666, error);
+    buffer_free(&text);
+    journal->written_ms = clock_ms();
+    return ok;
+}
+
+/* Scrubs what is new, and hands it to the delivery. */
+static void pass_on(struct journal *journal)
+{
+    struct report *report = &journal->report, batch = *report;
+    struct arena arena = {0};
+    struct error error;
+
+    batch.results.count -= journal->results_passed_on;
+    batch.diagnoses.count -= journal->diagnoses_passed_on;
+    if (batch.results.count)
+        batch.results.items += journal->results_passed_on;
+    if (batch.diagnoses.count)
+        batch.diagnoses.items += journal->diagnoses_passed_on;
+    if (journal->delivery && batch.results.count + batch.diagnoses.count) {
+        report_scrub(&arena, &batch);
+        if (!delivery_add(journal->delivery, &batch, &error) && !journal->trouble.message[0])
+            journal->trouble = error;
+    }
+    arena_free(&arena);
+    journal->results_passed_on = report->results.count;
+    journal->diagnoses_passed_on = report->diagnoses.count;
+    journal->passed_on_ms = clock_ms();
+}
+
+static bool unlock_after_adding(struct journal *journal)
+{
+    struct error ignored; /* the last write reports it */
+
+    if (clock_ms() - journal->passed_on_ms >= BATCH_EVERY_MS ||
+        journal->report.results.count - journal->results_passed_on >= BATCH_RESULTS ||
+        journal->report.diagnoses.count - journal->diagnoses_passed_on >= BATCH_DIAGNOSES) {
+        pass_on(journal);
+        if (journal->out_path && !is_special(journal->out_path) &&
+            clock_ms() - journal->written_ms >= WRITE_EVERY_MS)
+            write_out(journal, &ignored);
+    }
+    bool ok = !journal->trouble.message[0];
+    pthread_mutex_unlock(&journal->lock);
+    return ok;
+}
+
+static size_t toolchain_index(struct journal *journal, const struct toolchain_info *info,
+                              const char *label)
+{
+    json_t *json = toolchain_info_encode(info);
+    char *key = json_dumps(json, JSON_COMPACT);
+    size_t *index = map_get(&journal->toolchain_indexes, key);
+
+    if (!index) {
+        index = ARENA_NEW(&journal->arena, size_t);
+        *index = journal->report.toolchains.count;
+        map_put(&journal->arena, &journal->toolchain_indexes, key, index);
+        *LIST_PUSH(&journal->arena, &journal->report.toolchains) = *info;
+        strlist_add(&journal->arena, &journal->labels, label);
+    }
+    free(key);
+    json_decref(json);
+    return *index;
+}
+
+/* Thousands of results share a few of these lists, which would be most of their size. */
+static struct strlist shared_isa(struct journal *journal, struct strlist isa)
+{
+    struct arena scratch = {0};
+    const char *key = strlist_join(&scratch, isa, " ");
+    struct strlist *shared = map_get(&journal->isa_lists, key);
+
+    if (!shared) {
+        shared = ARENA_NEW(&journal->arena, struct strlist);
+        *shared = strlist_clone(&journal->arena, isa);
+        map_put(&journal->arena, &journal->isa_lists, key, shared);
+    }
+    arena_free(&scratch);
+    return *shared;
+}
+
+bool journal_add_result(struct journal *journal, int64_t seq, const struct trial *trial,
+                        const struct trial_result *outcome)
+{
+    struct result result = outcome->result;
+
+    pthread_mutex_lock(&journal->lock);
+    result.isa = (struct strlist){0};
+    result = result_clone(&journal->arena, &result);
+    result.isa = shared_isa(journal, outcome->result.isa);
+    result.seq = seq;
+    result.toolchain = toolchain_index(journal, outcome->toolchain, trial->recipe.toolchain->label);
+    *LIST_PUSH(&journal->arena, &journal->report.results) = result;
+    return unlock_after_adding(journal);
+}
+
+bool journal_add_diagnosis(struct journal *journal, const struct diagnosis *diagnosis)
+{
+    pthread_mutex_lock(&journal->lock);
+    *LIST_PUSH(&journal->arena, &journal->report.diagnoses) =
+        diagnosis_clone(&journal->arena, diagnosis);
+    return unlock_after_adding(journal);
+}
+
+/* Results and diagnoses both start with a `seq`. */
+static int by_seq(const void *a, const void *b)
+{
+    int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
+
+    return (left > right) - (left < right);
+}
+
+bool journal_finish(struct journal *journal, struct error *error)
+{
+    struct report *report = &journal->report;
+
+    pass_on(journal);
+    if (report->results.count)
+        qsort(report->results.items, report->results.count, sizeof(struct result), by_seq);
+    if (report->diagnoses.count)
+        qsort(report->diagnoses.items, report->diagnoses.count, sizeof(struct diagnosis), by_seq);
+    if (journal->out_path && !write_out(journal, error))
+        return false;
+    return !journal->trouble.message[0] || error_set(error, "%s", journal->trouble.message);
+}
+
+void journal_print(const struct journal *journal, json_t *extra)
+{
+    struct buffer text = {0};
+
+    print_scrubbed(journal->report, extra, &text);
+    fwrite(text.data, 1, text.size, stdout);
+    buffer_free(&text);
+}

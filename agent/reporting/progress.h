@@ -1,0 +1,23 @@
+/* Shows how far a piece of work is: one changing line on a terminal, plain lines elsewhere. */
+#ifndef CULPRIT_REPORTING_PROGRESS_H
+#define CULPRIT_REPORTING_PROGRESS_H
+
+#include <pthread.h>
+
+#include "common/base/arena.h"
+
+struct progress {
+    pthread_mutex_t lock;
+    const char *noun;
+    size_t total, done, misbehaving;
+    int64_t started_ms, shown_ms, deadline_ms;
+    bool on_terminal;
+};
+
+/* `noun` is what is counted, such as "results". Time left never passes `deadline_ms`. */
+void progress_start(struct progress *progress, const char *noun, size_t total, int64_t deadline_ms);
+/* Safe from any thread. */
+void progress_step(struct progress *progress, bool misbehaves);
+void progress_finish(struct progress *progress);
+
+#endif

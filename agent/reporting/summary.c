@@ -1,0 +1,195 @@
+#include "agent/reporting/summary.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "agent/reporting/table.h"
+#include "common/base/text.h"
+
+enum { REASONS_SHOWN_MAX = 8 };
+
+/* The results that share a key. */
+struct group {
+    const char *key;
+    const struct result *example; /* a diagnosed one, or else the one with the fewest flags */
+    const struct diagnosis *diagnosis;
+    struct strlist members; /* the distinct toolchains or reproducers */
+    size_t count;
+};
+
+struct groups {
+    LIST(struct group *) all;
+    struct map by_key;
+};
+
+static struct group *group_for(struct arena *arena, struct groups *groups, const char *key)
+{
+    struct group *group = map_get(&groups->by_key, key);
+
+    if (!group) {
+        group = *LIST_PUSH(arena, &groups->all) = ARENA_NEW(arena, struct group);
+        group->key = key;
+        map_put(arena, &groups->by_key, key, group);
+    }
+    group->count++;
+    return group;
+}
+
+static void sort_groups(struct groups *groups, int (*compare)(const void *, const void *))
+{
+    if (groups->all.count)
+        qsort(groups->all.items, groups->all.count, sizeof(struct group *), compare);
+}
+
+static int by_key(const void *a, const void *b)
+{
+    return strcmp((*(struct group *const *)a)->key, (*(struct group *const *)b)->key);
+}
+
+static int largest_first(const void *a, const void *b)
+{
+    size_t left = (*(struct group *const *)a)->count, right = (*(struct group *const *)b)->count;
+
+    return left == right ? by_key(a, b) : left > right ? -1 : 1;
+}
+
+static const char *some_of(struct arena *arena, struct strlist names, size_t max)
+{
+    size_t more = names.count > max ? names.count - max : 0;
+
+    names.count -= more;
+    const char *text = strlist_join(arena, names, ", ");
+    return more ? arena_printf(arena, "%s and %zu more", text, more) : text;
+}
+
+static const struct diagnosis *diagnosis_of(const struct report *report, int64_t seq)
+{
+    for (size_t i = 0; i < report->diagnoses.count; i++)
+        if (report->diagnoses.items[i].result == seq)
+            return &report->diagnoses.items[i];
+    return NULL;
+}
+
+static struct groups group_failures(struct arena *arena, const struct journal *journal,
+                                    bool differs)
+{
+    struct groups groups = {0};
+
+    for (size_t i = 0; i < journal->report.results.count; i++) {
+        const struct result *result = &journal->report.results.items[i];
+
+        if (!outcome_misbehaves(result->outcome) || (result->outcome == OUTCOME_DIFFERS) != differs)
+            continue;
+        /* Permitted differences are many and alike, so their toolchains share a row. */
+        const char *label = journal->labels.items[result->toolchain];
+        struct group *group =
+            group_for(arena, &groups,
+                      arena_printf(arena, "%s %s %d %s", result->reproducer, result->variant,
+                                   (int)result->outcome, differs ? "" : label));
+        const struct diagnosis *diagnosis = diagnosis_of(&journal->report, result->seq);
+        strlist_add_unique(arena, &group->members, label);
+        if (!group->diagnosis &&
+            (!group->example || diagnosis || result->flags.count < group->example->flags.count)) {
+            group->example = result;
+            group->diagnosis = diagnosis;
+        }
+    }
+    sort_groups(&groups, by_key);
+    return groups;
+}
+
+static void print_failures(struct arena *arena, const struct journal *journal, bool differs,
+                           const char *heading)
+{
+    struct groups groups = group_failures(arena, journal, differs);
+    struct table table = {0};
+
+    if (!groups.all.count)
+        return;
+    table_add(arena, &table,
+              STRLIST("REPRODUCER", "OUTCOME", "TOOLCHAIN", "FOR EXAMPLE WITH",
+                      journal->report.diagnoses.count ? "AVOIDED BY" : ""));
+    for (size_t i = 0; i < groups.all.count; i++) {
+        const struct group *group = groups.all.items[i];
+        const struct result *example = group->example;
+        const char *label = journal->labels.items[example->toolchain];
+        bool cured = group->diagnosis && group->diagnosis->workarounds.count;
+
+        table_add(
+            arena, &table,
+            STRLIST(text_equal(example->variant, "host")
+                        ? example->reproducer
+                        : arena_printf(arena, "%s (%s)", example->reproducer, example->variant),
+                    arena_printf(arena, "%zu %s", group->count, outcome_names[example->outcome]),
+                    group->members.count > 1
+                        ? arena_printf(arena, "%s +%zu", label, group->members.count - 1)
+                        : label,
+                    flags_text(arena, example->flags),
+                    cured ? flags_text(arena, group->diagnosis->workarounds.items[0]) : ""));
+    }
+    printf("\n%s\n", heading);
+    table_print(arena, &table, 2);
+}
+
+void summary_print_untested(struct arena *arena, const struct journal *journal,
+                            const struct plan *plan)
+{
+    struct groups groups = {0};
+
+    for (size_t i = 0; i < journal->report.results.count; i++) {
+        const struct result *result = &journal->report.results.items[i];
+
+        if (!outcome_is_evidence(result->outcome)) {
+            const char *key =
+                arena_printf(arena, "%s: %s", journal->labels.items[result->toolchain],
+                             result->reason ? result->reason : "skipped");
+
+            strlist_add_unique(arena, &group_for(arena, &groups, key)->members, result->reproducer);
+        }
+    }
+    for (size_t i = 0; i < plan->without_compiler.count; i++) {
+        const struct variant *variant = plan->without_compiler.items[i];
+        const char *key = arena_printf(
+            arena, "no %s compiler for %s",
+            variant->compilers.count ? strlist_join(arena, variant->compilers, " or ") : "chosen",
+            language_names[variant->language]);
+
+        strlist_add_unique(arena, &group_for(arena, &groups, key)->members,
+                           variant->reproducer->id);
+    }
+    sort_groups(&groups, largest_first);
+    if (groups.all.count)
+        printf("\nNot tested:\n");
+    for (size_t i = 0; i < groups.all.count && i < REASONS_SHOWN_MAX; i++)
+        printf("  %s (%s)\n", text_for_terminal(arena, groups.all.items[i]->key),
+               some_of(arena, groups.all.items[i]->members, 2));
+    if (groups.all.count > REASONS_SHOWN_MAX)
+        printf("  and %s, which --json gives\n",
+               count_of(arena, groups.all.count - REASONS_SHOWN_MAX, "other reason"));
+}
+
+const char *summary_counts(struct arena *arena, const struct report *report)
+{
+    size_t counts[OUTCOME_COUNT] = {0};
+    struct strlist parts = {0};
+
+    for (size_t i = 0; i < report->results.count; i++)
+        counts[report->results.items[i].outcome]++;
+    for (int outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+        if (counts[outcome])
+            strlist_add(arena, &parts,
+                        arena_printf(arena, "%zu %s", counts[outcome], outcome_names[outcome]));
+    return strlist_join(arena, parts, ", ");
+}
+
+void summary_print(struct arena *arena, const struct journal *journal, const struct plan *plan)
+{
+    size_t count = journal->report.results.count;
+
+    printf("%s%s%s.\n", count_of(arena, count, "result"), count ? ": " : "",
+           summary_counts(arena, &journal->report));
+    print_failures(arena, journal, false, "Failures that no flag excuses:");
+    print_failures(arena, journal, true, "Differences that the flags or the language permit:");
+    summary_print_untested(arena, journal, plan);
+}
