@@ -13,6 +13,7 @@
 #include "common/analysis/evidence.h"
 
 enum {
+    FINDINGS_FORMAT = 1,
     FINDINGS_OF_CLASS_MAX = 24,
     LISTED_RUNS_MAX = 50,
     SUSPECTS_MAX = 50,
@@ -105,12 +106,12 @@ struct finding {
     const char *created, *updated, *changed;
     enum outcome_class outcome_class;
     enum finding_status status;
-    struct conditions conditions;    /* all hold; with none, it misbehaves wherever it ran */
-    const char *when;                /* "GNU as 2.31.1, AVX-512VL and -O3"; "" with no conditions */
-    const char *headline;            /* "Wrong with GNU as 2.31.1, AVX-512VL and -O3" */
-    const char *text;                /* the headline, the counts, and what is fixed or in doubt */
-    int64_t outcomes[OUTCOME_COUNT]; /* the runs inside the rule */
-    struct tally inside, outside;    /* `outside` leaves out what other findings explain */
+    struct conditions conditions;      /* all hold; with none, it misbehaves wherever it ran */
+    const char *when;                  /* "GNU as 2.31.1 and -O3"; "" with no conditions */
+    const char *headline;              /* "Wrong with GNU as 2.31.1 and -O3" */
+    const char *text;                  /* the headline, the counts, and what is fixed or in doubt */
+    int64_t outcomes[OUTCOME_COUNT];   /* the runs inside the rule */
+    struct tally inside, outside;      /* `outside` leaves out what other findings explain */
     int64_t supporting, contradicting; /* trusted witnesses */
     enum cause cause;                  /* what the agents' diagnoses inside the rule say */
     enum component component;
@@ -122,7 +123,7 @@ struct finding {
 
 struct findings {
     const struct variant *variant;
-    LIST(struct finding) all;       /* worst class first; within it, confirmed ones first */
+    LIST(struct finding) all;       /* in the order of their classes */
     struct listed_runs unexplained; /* misbehaving, and in no rule */
     LIST(struct suspect) suspects;
     const struct frontier *frontier; /* what has been tried, for directed.h */
@@ -141,5 +142,8 @@ const struct findings *findings_infer(struct arena *arena, const struct evidence
 
 /* {"format": 1, "findings": [FINDING], "unexplained": RUNS, "suspects": [SUSPECT]} */
 json_t *findings_encode(const struct findings *findings);
+/* One FINDING. `variant` may be NULL. */
+json_t *finding_encode(const struct variant *variant, const struct finding *finding);
+json_t *conditions_encode(struct conditions conditions);
 
 #endif

@@ -1,0 +1,74 @@
+#include "common/analysis/infer/cover.h"
+
+#include <assert.h>
+#include <string.h>
+
+bool terms_have(struct terms terms, const struct factor *factor, const char *value)
+{
+    for (size_t i = 0; i < terms.count; i++)
+        if (terms.items[i].factor == factor && strcmp(terms.items[i].value, value) == 0)
+            return true;
+    return false;
+}
+
+static bool condition_met(const struct condition *condition, struct terms terms)
+{
+    size_t present = 0;
+
+    for (size_t i = 0; i < condition->values.count; i++)
+        present += terms_have(terms, condition->factor, condition->values.items[i]);
+    if (condition->op == CONDITION_ALL)
+        return present == condition->values.count;
+    return (present > 0) == (condition->op == CONDITION_IN);
+}
+
+bool conditions_met(struct conditions conditions, enum side side, struct terms terms)
+{
+    for (size_t i = 0; i < conditions.count; i++)
+        if (side_of(conditions.items[i].factor) == side &&
+            !condition_met(&conditions.items[i], terms))
+            return false;
+    return true;
+}
+
+const struct condition *conditions_find(struct conditions conditions, const struct factor *factor,
+                                        enum condition_op op)
+{
+    for (size_t i = 0; i < conditions.count; i++)
+        if (conditions.items[i].factor == factor && conditions.items[i].op == op)
+            return &conditions.items[i];
+    return NULL;
+}
+
+void conditions_add(struct arena *arena, struct conditions *conditions, const struct factor *factor,
+                    enum condition_op op, const char *value)
+{
+    const struct condition *known = conditions_find(*conditions, factor, op);
+    struct condition *condition =
+        known ? &conditions->items[known - conditions->items] : LIST_PUSH(arena, conditions);
+
+    condition->factor = factor;
+    condition->op = op;
+    strlist_add_unique(arena, &condition->values, arena_strdup(arena, value));
+}
+
+struct cover cover_make(struct arena *arena, const struct survey *survey)
+{
+    struct cover cover = {0};
+
+    for (enum side side = 0; side < SIDES; side++)
+        cover.met[side] = ARENA_ARRAY(arena, uint32_t, survey->parts[side].count);
+    return cover;
+}
+
+uint32_t cover_add(struct cover *cover, const struct survey *survey, struct conditions conditions)
+{
+    assert(cover->count < COVER_RULES_MAX);
+    uint32_t bit = (uint32_t)1 << cover->count++;
+
+    for (enum side side = 0; side < SIDES; side++)
+        for (size_t i = 0; i < survey->parts[side].count; i++)
+            if (conditions_met(conditions, side, survey->parts[side].items[i]))
+                cover->met[side][i] |= bit;
+    return bit;
+}

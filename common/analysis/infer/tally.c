@@ -1,0 +1,109 @@
+#include "common/analysis/infer/tally.h"
+
+#include "common/analysis/infer/wording.h"
+
+enum { SEEN = 1, SEEN_FAILING = 2 };
+
+struct counter {
+    struct tally tally;
+    uint8_t *machines, *volunteers;
+};
+
+static struct counter counter_make(struct arena *arena, const struct survey *survey)
+{
+    return (struct counter){.machines = ARENA_ARRAY(arena, uint8_t, survey->machine_count),
+                            .volunteers = ARENA_ARRAY(arena, uint8_t, survey->volunteer_count)};
+}
+
+static void count_once(uint8_t *marks, bool failing, int64_t *all, int64_t *failed)
+{
+    *all += !(*marks & SEEN);
+    *failed += failing && !(*marks & SEEN_FAILING);
+    *marks |= failing ? SEEN | SEEN_FAILING : SEEN;
+}
+
+static void count_runs(struct counter *counter, const struct witness *witness, struct split runs)
+{
+    struct tally *tally = &counter->tally;
+
+    if (!runs.bad && !runs.good)
+        return;
+    tally->runs += runs.bad + runs.good;
+    tally->failing_runs += runs.bad;
+    count_once(&counter->machines[witness->machine], runs.bad > 0, &tally->machines,
+               &tally->failing_machines);
+    count_once(&counter->volunteers[witness->volunteer], runs.bad > 0, &tally->volunteers,
+               &tally->failing_volunteers);
+}
+
+/* Lists the record's runs that are of the class, or else those that speak against it. */
+static void list_runs(struct arena *arena, const struct survey *survey, const struct record *record,
+                      enum outcome_class class, bool bad, struct listed_runs *list)
+{
+    struct terms host = survey->parts[SIDE_HOST].items[record->at[SIDE_HOST]];
+    struct terms toolchain = survey->parts[SIDE_TOOLCHAIN].items[record->at[SIDE_TOOLCHAIN]];
+    struct terms build = survey->parts[SIDE_BUILD].items[record->at[SIDE_BUILD]];
+
+    for (int outcome = 0; outcome < EVIDENCE_OUTCOMES; outcome++) {
+        struct record alone = {0};
+
+        alone.runs[outcome] = record->runs[outcome];
+        struct split split = record_split(&alone, class);
+        int64_t runs = bad ? split.bad : split.good;
+        list->runs += runs;
+        if (runs && list->count < LISTED_RUNS_MAX)
+            *LIST_PUSH(arena, list) = (struct listed_run){
+                words_for_setting(arena, host, toolchain, build),
+                arena_strdup(arena, terms_value(host, "machine")),
+                arena_strdup(arena, terms_value(toolchain, "compiler")),
+                arena_strdup(arena, terms_value(toolchain, "compiler_version")),
+                arena_strdup(arena, terms_value(build, "flags")),
+                outcome,
+                runs,
+            };
+    }
+}
+
+void tally_findings(struct arena *arena, const struct survey *survey, const bool *suspects,
+                    const struct class_findings *findings, struct listed_runs *unexplained)
+{
+    struct arena scratch = {0};
+    struct counter outside = counter_make(&scratch, survey);
+    struct counter inside[COVER_RULES_MAX], trusted[COVER_RULES_MAX];
+
+    for (size_t f = 0; f < findings->count; f++) {
+        inside[f] = counter_make(&scratch, survey);
+        trusted[f] = counter_make(&scratch, survey);
+    }
+    for (size_t i = 0; i < survey->record_count; i++) {
+        const struct record *record = &survey->records[i];
+        const struct witness *witness = record_witness(survey, record);
+        struct split runs = record_split(record, findings->class);
+        uint32_t rules = cover_of(&findings->cover, record);
+
+        if (!rules)
+            count_runs(&outside, witness, runs);
+        if (!rules && runs.bad && !suspects[witness->machine])
+            list_runs(arena, survey, record, findings->class, true, unexplained);
+        for (size_t f = 0; rules && f < findings->count; f++) {
+            if (!(rules >> f & 1))
+                continue;
+            count_runs(&inside[f], witness, runs);
+            if (witness->trusted)
+                count_runs(&trusted[f], witness, runs);
+            for (int outcome = 0; outcome < EVIDENCE_OUTCOMES; outcome++)
+                findings->items[f].outcomes[outcome] += record->runs[outcome];
+            if (runs.good)
+                list_runs(arena, survey, record, findings->class, false,
+                          &findings->items[f].exceptions);
+        }
+    }
+    for (size_t f = 0; f < findings->count; f++) {
+        struct finding *finding = &findings->items[f];
+
+        finding->inside = inside[f].tally;
+        finding->outside = outside.tally;
+        finding_put_in_words(arena, finding, finding->supporting ? &trusted[f].tally : NULL);
+    }
+    arena_free(&scratch);
+}

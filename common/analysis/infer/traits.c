@@ -1,0 +1,114 @@
+#include "common/analysis/infer/traits.h"
+
+#include <string.h>
+
+#include "common/base/text.h"
+
+const char *const topic_nouns[TOPIC_COUNT] = {
+    [TOPIC_OTHER] = "setup",
+    [TOPIC_COMPILER] = "compiler",
+    [TOPIC_ASSEMBLER] = "assembler",
+    [TOPIC_LINKER] = "linker",
+    [TOPIC_HOST_COMPILER] = "host compiler",
+    [TOPIC_LIBC] = "C library",
+    [TOPIC_FLAGS] = "flag list",
+    [TOPIC_THREADS] = "thread count",
+    [TOPIC_CPU] = "CPU",
+    [TOPIC_GPU] = "GPU",
+    [TOPIC_GPU_DRIVER] = "GPU driver",
+    [TOPIC_SYSTEM] = "system",
+};
+
+static const struct traits table[] = {
+    {"compiler", TOPIC_COMPILER, ROLE_PLAIN, 3, "", ""},
+    {"compiler_version", TOPIC_COMPILER, ROLE_PLAIN, 3.5, "", ""},
+    {"compiler_build", TOPIC_COMPILER, ROLE_LAST_RESORT, 14, "the compiler build ", ""},
+    {"assembler", TOPIC_ASSEMBLER, ROLE_PLAIN, 7, "", ""},
+    {"assembler_version", TOPIC_ASSEMBLER, ROLE_PLAIN, 7.5, "", ""},
+    {"assembler_build", TOPIC_ASSEMBLER, ROLE_LAST_RESORT, 17, "the assembler build ", ""},
+    {"linker", TOPIC_LINKER, ROLE_PLAIN, 9, "", ""},
+    {"linker_version", TOPIC_LINKER, ROLE_PLAIN, 9.5, "", ""},
+    {"linker_build", TOPIC_LINKER, ROLE_LAST_RESORT, 19, "the linker build ", ""},
+    {"host_compiler", TOPIC_HOST_COMPILER, ROLE_PLAIN, 8, "host compiler ", ""},
+    {"libc_version", TOPIC_LIBC, ROLE_PLAIN, 10, "C library ", ""},
+
+    {"opt_level", TOPIC_FLAGS, ROLE_PLAIN, 3, "", ""},
+    {"march", TOPIC_FLAGS, ROLE_PLAIN, 8, "target CPU ", ""},
+    {"isa", TOPIC_FLAGS, ROLE_PLAIN, 11, "", ""},
+    {"flag", TOPIC_FLAGS, ROLE_PLAIN, 7.5, "", ""},
+    {"permit", TOPIC_FLAGS, ROLE_PLAIN, 11, "", " permitted"},
+    {"flags", TOPIC_FLAGS, ROLE_LAST_RESORT, 20, "exactly ", ""},
+    {"threads", TOPIC_THREADS, ROLE_PLAIN, 5, "", " threads"},
+
+    {"arch", TOPIC_CPU, ROLE_PLAIN, 5, "", " machines"},
+    {"cpu_vendor", TOPIC_CPU, ROLE_PLAIN, 8, "", " CPUs"},
+    {"microarch", TOPIC_CPU, ROLE_PLAIN, 8.5, "", " CPUs"},
+    {"cpu", TOPIC_CPU, ROLE_DETAIL, 12, "", ""},
+    {"microcode", TOPIC_CPU, ROLE_DETAIL, 12.5, "microcode ", ""},
+    {"gpu_arch", TOPIC_GPU, ROLE_PLAIN, 5, "", " GPUs"},
+    {"gpu", TOPIC_GPU, ROLE_PLAIN, 9, "", ""},
+    {"gpu_driver", TOPIC_GPU_DRIVER, ROLE_PLAIN, 8, "GPU driver ", ""},
+    {"os", TOPIC_SYSTEM, ROLE_DETAIL, 11, "", ""},
+    {"virtualization", TOPIC_SYSTEM, ROLE_DETAIL, 11, "virtualization ", ""},
+    {"machine", TOPIC_OTHER, ROLE_WITNESS},
+    {"volunteer", TOPIC_OTHER, ROLE_WITNESS},
+};
+
+const struct traits *traits_of(const struct factor *factor)
+{
+    static const struct traits unlisted = {NULL, TOPIC_OTHER, ROLE_PLAIN, 10, NULL, ""};
+
+    for (size_t i = 0; i < COUNT_OF(table); i++)
+        if (strcmp(table[i].factor, factor->name) == 0)
+            return &table[i];
+    return &unlisted;
+}
+
+/* One -march turns on dozens of features together. Of those, a rule names the first listed here. */
+static const char *const major_features[] = {"avx512f", "avx2",   "avx512vl", "fma",
+                                             "avx",     "sse4.2", "sve",      "sve2"};
+
+bool isa_is_major(const char *feature)
+{
+    return text_index(feature, major_features, COUNT_OF(major_features)) >= 0;
+}
+
+static bool feature_is_hinted(const char *feature, struct strlist hints)
+{
+    for (size_t i = 0; i < hints.count; i++) {
+        const char *flag = hints.items[i];
+        const char *prefix = text_starts(flag, "-mno-") ? "-mno-" : "-m";
+
+        if (text_starts(flag, prefix) && text_equal(flag + strlen(prefix), feature))
+            return true;
+    }
+    return false;
+}
+
+static double feature_discount(const char *feature, enum outcome_class class, struct strlist hints)
+{
+    int position = text_index(feature, major_features, COUNT_OF(major_features));
+    double discount = position < 0 ? 0 : 5 - 0.05 * position;
+
+    if (class == CLASS_DIFFERS && text_equal(feature, "fma"))
+        discount += 0.5;
+    return feature_is_hinted(feature, hints) ? 5.5 + discount / 10 : discount;
+}
+
+double traits_bits(const struct factor *factor, const char *member, enum outcome_class class,
+                   struct strlist hints)
+{
+    double bits = traits_of(factor)->bits;
+
+    if (text_equal(factor->name, "isa"))
+        return bits - feature_discount(member, class, hints);
+    /* `differs` means that a permit excused the values, so one is the natural thing to name. */
+    if (text_equal(factor->name, "permit") && class == CLASS_DIFFERS)
+        return strlist_has(hints, member) ? 3 : 6;
+    if (!text_equal(factor->name, "flag"))
+        return bits;
+    /* `opt_level` and `march` say these better, since a later flag can override them. */
+    if (text_starts(member, "-O") || text_starts(member, "-march="))
+        return bits + 8;
+    return strlist_has(hints, member) ? bits - 1 : bits;
+}

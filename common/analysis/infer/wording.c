@@ -1,0 +1,310 @@
+#include "common/analysis/infer/wording.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "common/analysis/infer/cover.h"
+#include "common/analysis/infer/traits.h"
+#include "common/base/buffer.h"
+#include "common/base/text.h"
+
+enum { LISTED_VALUES_MAX = 8, RANGE_VERSIONS_MIN = 4 };
+
+/* Values that people know by another name. */
+static const struct {
+    const char *factor, *value, *name;
+} names[] = {
+    {"assembler", "gnu", "GNU as"},
+    {"assembler", "llvm", "LLVM's assembler"},
+    {"linker", "bfd", "GNU ld"},
+    {"cpu_vendor", "GenuineIntel", "Intel"},
+    {"cpu_vendor", "AuthenticAMD", "AMD"},
+    {"opt_level", "default", "no -O flag"},
+    {"flags", "", "no flags"},
+    {"permit", "contract", "contraction"},
+    {"permit", "reassociate", "reassociation"},
+    {"permit", "no-signed-zeros", "ignoring the sign of zero"},
+    {"permit", "finite-only", "assuming finite values"},
+    {"permit", "reciprocal", "division by reciprocals"},
+    {"permit", "approximate", "approximate functions"},
+    {"permit", "flush", "flush to zero"},
+    {"permit", "excess-precision", "excess precision"},
+    {"permit", "limited-complex", "limited-range complex arithmetic"},
+    {"permit", "reduction-order", "any order of reduction"},
+};
+
+static const char *name_of(struct arena *arena, const char *factor, const char *value)
+{
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (text_equal(names[i].factor, factor) && text_equal(names[i].value, value))
+            return names[i].name;
+    if (text_equal(factor, "flags"))
+        return arena_printf(arena, "\"%s\"", value);
+    if (!text_equal(factor, "isa"))
+        return value;
+
+    char *name = text_starts(value, "avx512") ? arena_printf(arena, "avx-%s", value + strlen("avx"))
+                                              : arena_strdup(arena, value);
+    for (char *letter = name; *letter; letter++)
+        *letter = (char)toupper((unsigned char)*letter);
+    return name;
+}
+
+/* "a, b or c" */
+static const char *series(struct arena *arena, struct strlist items, const char *last_word)
+{
+    if (items.count < 2)
+        return items.count ? items.items[0] : "";
+    if (items.count > LISTED_VALUES_MAX) {
+        size_t more = items.count - (LISTED_VALUES_MAX - 1);
+
+        items.count -= more;
+        return arena_printf(arena, "%s %s %zu others", strlist_join(arena, items, ", "), last_word,
+                            more);
+    }
+    const char *last = items.items[--items.count];
+    return arena_printf(arena, "%s %s %s", strlist_join(arena, items, ", "), last_word, last);
+}
+
+static const char *phrase(struct arena *arena, const struct factor *factor, const char *family,
+                          const char *values)
+{
+    const struct traits *traits = traits_of(factor);
+
+    if (family)
+        return arena_printf(arena, "%s %s", name_of(arena, factor->within, family), values);
+    if (!traits->before)
+        return arena_printf(arena, "%s %s", factor->label, values);
+    return arena_printf(arena, "%s%s%s", traits->before, values, traits->after);
+}
+
+const char *words_for_value(struct arena *arena, const struct factor *factor, const char *family,
+                            const char *value)
+{
+    return phrase(arena, factor, family, name_of(arena, factor->name, value));
+}
+
+static const char *family_of(struct conditions conditions, const struct factor *factor)
+{
+    const struct condition *family =
+        factor->within ? conditions_find(conditions, factor_find(factor->within), CONDITION_IN)
+                       : NULL;
+
+    return family ? family->values.items[0] : NULL;
+}
+
+static bool is_named_by_version(struct conditions conditions, const struct factor *factor)
+{
+    for (size_t i = 0; i < conditions.count; i++)
+        if (text_equal(conditions.items[i].factor->within, factor->name))
+            return true;
+    return false;
+}
+
+static bool lies_within(const char *version, struct strlist versions)
+{
+    return version_compare(versions.items[0], version) < 0 &&
+           version_compare(version, versions.items[versions.count - 1]) < 0;
+}
+
+/* Many bad versions with no good one among them read better as a range, or else NULL. */
+static const char *as_range(struct arena *arena, const struct finding *finding,
+                            const struct factor *factor)
+{
+    for (size_t i = 0; finding && i < finding->versions.count; i++) {
+        const struct version_history *history = &finding->versions.items[i];
+        struct strlist bad = history->bad;
+
+        if (history->factor != factor || bad.count < RANGE_VERSIONS_MIN)
+            continue;
+        for (size_t good = 0; good < history->good.count; good++)
+            if (lies_within(history->good.items[good], bad))
+                return NULL;
+        return arena_printf(arena, "%s to %s (all %zu that were run)", bad.items[0],
+                            bad.items[bad.count - 1], bad.count);
+    }
+    return NULL;
+}
+
+static const char *join_conditions(struct arena *arena, struct conditions conditions,
+                                   const struct finding *finding)
+{
+    struct strlist phrases = {0};
+    bool lists = false;
+
+    for (size_t i = 0; i < conditions.count; i++) {
+        const struct condition *condition = &conditions.items[i];
+        const struct factor *factor = condition->factor;
+        struct strlist values = {0};
+
+        if (is_named_by_version(conditions, factor))
+            continue;
+        for (size_t v = 0; v < condition->values.count; v++)
+            strlist_add(arena, &values, name_of(arena, factor->name, condition->values.items[v]));
+        const char *range = as_range(arena, finding, factor);
+        const char *words = phrase(
+            arena, factor, family_of(conditions, factor),
+            range ? range : series(arena, values, condition->op == CONDITION_ALL ? "and" : "or"));
+        lists |= values.count > 1 && !range && condition->op != CONDITION_ALL;
+        strlist_add(arena, &phrases,
+                    condition->op == CONDITION_NOT ? arena_printf(arena, "no %s", words) : words);
+    }
+    return strlist_join(arena, phrases, lists ? ", and " : " and ");
+}
+
+const char *words_for_conditions(struct arena *arena, struct conditions conditions)
+{
+    return join_conditions(arena, conditions, NULL);
+}
+
+static const char *hardware_of(struct terms host)
+{
+    const char *gpu = terms_value(host, "gpu");
+
+    return gpu ? gpu : terms_value(host, "microarch");
+}
+
+const char *words_for_setting(struct arena *arena, struct terms host, struct terms toolchain,
+                              struct terms build)
+{
+    const char *compiler = terms_value(toolchain, "compiler"), *flags = terms_value(build, "flags");
+    const char *version = terms_value(toolchain, "compiler_version");
+    const char *threads = terms_value(build, "threads"), *hardware = hardware_of(host);
+    struct buffer text = {0};
+
+    buffer_add_text(&text, compiler ? compiler : "an unknown compiler");
+    if (version)
+        buffer_printf(&text, " %s", version);
+    buffer_printf(&text, " with %s", flags && *flags ? flags : "no flags");
+    if (threads)
+        buffer_printf(&text, " and %s threads", threads);
+    if (hardware)
+        buffer_printf(&text, " on %s", hardware);
+    return buffer_finish(&text, arena);
+}
+
+static const char *plural(int64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+const char *words_for_suspect(struct arena *arena, const struct suspect *suspect, struct terms host)
+{
+    const char *hardware = hardware_of(host);
+
+    return arena_printf(arena,
+                        "One %s%smachine misbehaves in %" PRId64 " of %" PRId64
+                        " run%s that no finding covers, where %" PRId64 " like it pass.",
+                        hardware ? hardware : "", hardware ? " " : "", suspect->failing_runs,
+                        suspect->runs, plural(suspect->runs), suspect->twins);
+}
+
+void confounder_put_in_words(struct arena *arena, struct confounder *confounder)
+{
+    const char *named = words_for_conditions(arena, confounder->named);
+    const char *instead = words_for_conditions(arena, confounder->instead);
+    const char *own = topic_nouns[traits_of(confounder->factor)->topic];
+    const char *rival = topic_nouns[traits_of(confounder->rival)->topic];
+
+    confounder->settle_by = arena_printf(arena, "%s with another %s, or %s with another %s", named,
+                                         rival, instead, own);
+    confounder->text = arena_printf(
+        arena, "The results cannot tell the %s from the %s: %s would explain them as well.", own,
+        rival, instead);
+}
+
+static const char *misbehaviour(struct arena *arena, const struct finding *finding)
+{
+    static const char *const verbs[OUTCOME_COUNT] = {
+        [OUTCOME_DIFFERS] = "differs", [OUTCOME_WRONG] = "wrong",
+        [OUTCOME_CRASH] = "crashes",   [OUTCOME_TIMEOUT] = "times out",
+        [OUTCOME_FLAKY] = "flaky",     [OUTCOME_COMPILER_CRASH] = "crashes the compiler",
+    };
+    struct strlist seen = {0};
+
+    for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+        if (finding->outcomes[outcome] && class_of(outcome) == finding->outcome_class)
+            strlist_add(arena, &seen, verbs[outcome]);
+
+    char *words = arena_strdup(arena, series(arena, seen, "or"));
+    words[0] = (char)toupper((unsigned char)words[0]);
+    return words;
+}
+
+static void add_counts(struct buffer *text, const struct finding *finding,
+                       const struct tally *trusted)
+{
+    const struct tally *inside = &finding->inside, *outside = &finding->outside;
+
+    buffer_printf(text, ": %" PRId64 " of %" PRId64 " run%s", inside->failing_runs, inside->runs,
+                  plural(inside->runs));
+    if (outside->runs)
+        buffer_printf(text, ", and %" PRId64 " of %" PRId64 " other%s", outside->failing_runs,
+                      outside->runs, plural(outside->runs));
+    buffer_printf(text, ". Seen by %" PRId64 " volunteer%s on %" PRId64 " machine%s.",
+                  inside->failing_volunteers, plural(inside->failing_volunteers),
+                  inside->failing_machines, plural(inside->failing_machines));
+    if (trusted && trusted->runs - trusted->failing_runs < inside->runs - inside->failing_runs)
+        buffer_printf(text, " Trusted volunteers saw it in %" PRId64 " of %" PRId64 " runs.",
+                      trusted->failing_runs, trusted->runs);
+}
+
+static void add_history(struct arena *arena, struct buffer *text,
+                        const struct version_history *history)
+{
+    struct strlist fixes = {0};
+
+    for (size_t i = 0; i < history->series.count; i++)
+        if (history->series.items[i].first_fixed)
+            strlist_add_unique(arena, &fixes, history->series.items[i].first_fixed);
+    if (history->first_fixed)
+        strlist_add_unique(arena, &fixes, history->first_fixed);
+    if (!history->last_good && !fixes.count)
+        return;
+
+    buffer_add_text(text, " It passes");
+    if (history->last_good)
+        buffer_printf(text, " with %s%s",
+                      phrase(arena, history->factor, history->family, history->last_good),
+                      fixes.count ? ", and again" : "");
+    if (fixes.count && history->last_good)
+        buffer_printf(text, " with %s", series(arena, fixes, "and"));
+    else if (fixes.count)
+        buffer_printf(text, " with %s",
+                      phrase(arena, history->factor, history->family, series(arena, fixes, "and")));
+    buffer_add_text(text, ".");
+}
+
+static void add_verdict(struct buffer *text, const struct finding *finding)
+{
+    static const char *const conclusions[CAUSE_COUNT] = {
+        [CAUSE_TEST_TOO_STRICT] = "a test that is too strict",
+        [CAUSE_NONPORTABLE_CODE] = "undefined or unspecified behaviour in the program",
+        [CAUSE_PERMITTED_OPTIMIZATION] = "an optimization that the flags permit",
+    };
+
+    if (finding->cause == CAUSE_TOOLCHAIN_BUG)
+        buffer_printf(text, " Experiments point to a likely %s bug.",
+                      finding->component ? component_names[finding->component] : "toolchain");
+    else if (conclusions[finding->cause])
+        buffer_printf(text, " Experiments point to %s.", conclusions[finding->cause]);
+}
+
+void finding_put_in_words(struct arena *arena, struct finding *finding, const struct tally *trusted)
+{
+    struct buffer text = {0};
+
+    finding->when = join_conditions(arena, finding->conditions, finding);
+    finding->headline = arena_printf(arena, "%s %s%s", misbehaviour(arena, finding),
+                                     *finding->when ? "with " : "wherever it ran", finding->when);
+    buffer_add_text(&text, finding->headline);
+    add_counts(&text, finding, trusted);
+    for (size_t i = 0; i < finding->versions.count; i++)
+        add_history(arena, &text, &finding->versions.items[i]);
+    add_verdict(&text, finding);
+    if (finding->confounders.count)
+        buffer_printf(&text, " %s A run of %s, would settle it.",
+                      finding->confounders.items[0].text, finding->confounders.items[0].settle_by);
+    finding->text = buffer_finish(&text, arena);
+}

@@ -1,0 +1,24 @@
+/* Findings in plain words. */
+#ifndef CULPRIT_ANALYSIS_WORDING_H
+#define CULPRIT_ANALYSIS_WORDING_H
+
+#include "common/analysis/findings.h"
+
+/* "GNU as 2.31.1 and AVX-512VL and -O3", or "" for none. */
+const char *words_for_conditions(struct arena *arena, struct conditions conditions);
+/* "GNU as 2.40". `family` may be NULL. */
+const char *words_for_value(struct arena *arena, const struct factor *factor, const char *family,
+                            const char *value);
+/* "gcc 14.1.0 with -O3 on Zen 3" */
+const char *words_for_setting(struct arena *arena, struct terms host, struct terms toolchain,
+                              struct terms build);
+const char *words_for_suspect(struct arena *arena, const struct suspect *suspect,
+                              struct terms host);
+
+/* These fill the members that are words from the others. */
+void confounder_put_in_words(struct arena *arena, struct confounder *confounder);
+/* `trusted` is NULL, or the trusted volunteers' part of the runs inside the rule. */
+void finding_put_in_words(struct arena *arena, struct finding *finding,
+                          const struct tally *trusted);
+
+#endif
