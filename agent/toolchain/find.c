@@ -142,16 +142,19 @@ static bool add_with_copies(struct arena *arena, struct toolchain_list *found,
     add_labelled(arena, found, toolchain,
                  label_is_taken(found, name) ? longer_name(arena, name, toolchain) : name);
     for (size_t i = 0; toolchain->family->separate_assembler && i < assemblers.count; i++) {
-        struct toolchain *copy = toolchain_with_assembler(toolchain, assemblers.items[i], error);
+        const char *own = toolchain->memo->assembler;
 
-        if (!copy) {
-            error_prefix(error, arena_printf(arena, "--as %s with %s", assemblers.items[i], name));
-            if (named)
-                return false;
-            strlist_add(arena, &found->left_out, arena_strdup(arena, error->message));
-        } else if (!covers(toolchain, copy)) {
+        if (own && path_same_file(own, assemblers.items[i]))
+            continue;
+        struct toolchain *copy = toolchain_with_assembler(toolchain, assemblers.items[i], error);
+        if (copy) {
             add_labelled(arena, found, copy, longer_name(arena, name, copy));
+            continue;
         }
+        error_prefix(error, arena_printf(arena, "--as %s with %s", assemblers.items[i], name));
+        if (named)
+            return false;
+        strlist_add(arena, &found->left_out, arena_strdup(arena, error->message));
     }
     return true;
 }

@@ -152,6 +152,10 @@ static bool read_parts(struct arena *arena, struct toolchain *toolchain, struct 
             return error_set(error, "it cannot build a program: %s", failure);
         toolchain->memo->tools_key = probe_tools_key(lasting, &plan);
     }
+    if (plan.assemble.count)
+        toolchain->memo->assembler =
+            path_find_program(lasting, plan.assemble.items[0],
+                              environment_folders(lasting, toolchain->environment, "PATH"));
     surroundings_add_plan(lasting, toolchain, &plan);
     toolchain_add_keys(toolchain, &plan);
     /* A missing assembler or linker is for the control to report, with the rest that is broken. */

@@ -47,7 +47,8 @@ static const struct {
     {"avx512vbmi2", "__AVX512VBMI2__"},
     {"avx512vnni", "__AVX512VNNI__"},
     {"avx512vpopcntdq", "__AVX512VPOPCNTDQ__"},
-    {"avx10.2", "__AVX10_2__"}, /* AVX10.1 is the AVX-512 features above */
+    {"avx512fp16", "__AVX10_1__"}, /* the newest of the features that AVX10.1 gathers */
+    {"avx10.2", "__AVX10_2__"},
     {"apxf", "__APX_F__"},
 
     {"simd", "__ARM_NEON"},
@@ -101,7 +102,7 @@ struct strlist isa_from_macros(struct arena *arena, const char *macros)
 
     for (size_t i = 0; i < COUNT_OF(features); i++)
         if (macro_number(macros, features[i].macro, 0))
-            strlist_add(arena, &isa, features[i].name);
+            strlist_add_unique(arena, &isa, features[i].name);
     strlist_sort(&isa);
     return isa;
 }
@@ -119,7 +120,7 @@ bool isa_from_names(struct arena *arena, const char *march, struct strlist names
     *isa = (struct strlist){0};
     for (size_t i = 0; i < COUNT_OF(features); i++)
         if (strlist_has(names, features[i].name))
-            strlist_add(arena, isa, features[i].name);
+            strlist_add_unique(arena, isa, features[i].name);
     strlist_sort(isa);
     return known;
 }

@@ -1,11 +1,13 @@
 #include "agent/toolchain/paths.h"
 
+#include <glob.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/base/buffer.h"
 #include "common/base/file.h"
 #include "common/base/text.h"
 
@@ -89,6 +91,23 @@ const char *path_find_program(struct arena *arena, const char *command, struct s
             return path;
     }
     return NULL;
+}
+
+struct strlist path_matches(struct arena *arena, const char *folder, const char *pattern)
+{
+    struct buffer whole = {0};
+    struct strlist paths = {0};
+    glob_t found;
+
+    for (; *folder; folder++)
+        buffer_printf(&whole, "%s%c", strchr("\\*?[]{},", *folder) ? "\\" : "", *folder);
+    buffer_add_text(&whole, pattern);
+    if (glob(buffer_finish(&whole, arena), GLOB_BRACE, NULL, &found) != 0)
+        return paths;
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        strlist_add(arena, &paths, arena_strdup(arena, found.gl_pathv[i]));
+    globfree(&found);
+    return paths;
 }
 
 void hash_add_stamp(struct hash *hash, const char *path)

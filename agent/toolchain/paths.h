@@ -26,6 +26,10 @@ bool path_within(const char *path, const char *folder);
  * NULL if there is none. */
 const char *path_find_program(struct arena *arena, const char *command, struct strlist folders);
 
+/* The paths that are the folder, taken literally, followed by a match of the pattern, in which
+ * braces hold alternatives. */
+struct strlist path_matches(struct arena *arena, const char *folder, const char *pattern);
+
 /* Adds what changes when the file is replaced. It need not exist. */
 void hash_add_stamp(struct hash *hash, const char *path);
 

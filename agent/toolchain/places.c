@@ -1,10 +1,8 @@
 #include "agent/toolchain/places.h"
 
-#include <glob.h>
 #include <string.h>
 
 #include "agent/toolchain/paths.h"
-#include "common/base/buffer.h"
 #include "common/base/file.h"
 #include "common/base/text.h"
 
@@ -39,24 +37,6 @@ static const struct {
 /* Files under the home folder in which conda and Spack note what lies anywhere else. */
 #define CONDA_REGISTER "/.conda/environments.txt"
 #define SPACK_REGISTERS "/.spack/{.,*}/{compilers,packages}.yaml"
-
-/* The folder is taken as it is, whatever characters it holds. */
-static struct strlist matches(struct arena *arena, const char *folder, const char *pattern)
-{
-    struct buffer whole = {0};
-    struct strlist paths = {0};
-    glob_t found;
-
-    for (; *folder; folder++)
-        buffer_printf(&whole, "%s%c", strchr("\\*?[]{},", *folder) ? "\\" : "", *folder);
-    buffer_add_text(&whole, pattern);
-    if (glob(buffer_finish(&whole, arena), GLOB_BRACE, NULL, &found) != 0)
-        return paths;
-    for (size_t i = 0; i < found.gl_pathc; i++)
-        strlist_add(arena, &paths, arena_strdup(arena, found.gl_pathv[i]));
-    globfree(&found);
-    return paths;
-}
 
 static const char *with_first(struct arena *arena, struct strlist environment, const char *name,
                               const char *folder)
@@ -103,8 +83,8 @@ static struct strlist trimmed_lines(struct arena *arena, struct strlist paths)
 
 static struct strlist registered_folders(struct arena *arena, const char *home)
 {
-    struct strlist conda = trimmed_lines(arena, matches(arena, home, CONDA_REGISTER));
-    struct strlist spack = trimmed_lines(arena, matches(arena, home, SPACK_REGISTERS));
+    struct strlist conda = trimmed_lines(arena, path_matches(arena, home, CONDA_REGISTER));
+    struct strlist spack = trimmed_lines(arena, path_matches(arena, home, SPACK_REGISTERS));
     struct strlist folders = {0};
 
     for (size_t i = 0; i < conda.count; i++)
@@ -128,7 +108,7 @@ void candidates_add_places(struct arena *arena, struct candidate_list *list,
                                     : STRLIST(root);
 
         for (size_t j = 0; j < starts.count; j++) {
-            struct strlist folders = matches(arena, starts.items[j], places[i].pattern);
+            struct strlist folders = path_matches(arena, starts.items[j], places[i].pattern);
 
             for (size_t k = 0; k < folders.count; k++)
                 add_place(arena, list, environment, folders.items[k], places[i].libraries);

@@ -165,6 +165,7 @@ static const char *answer_key(struct arena *arena, const struct toolchain *toolc
     hash_start(&hash);
     hash_add_text(&hash, "probe");
     hash_add_number(&hash, ANSWER_FORMAT);
+    hash_add_text(&hash, sandbox_level());
     hash_add_text(&hash, toolchain->compiler_key);
     hash_add_text(&hash, toolchain->binutils_key);
     hash_add_number(&hash, language);

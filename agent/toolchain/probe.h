@@ -19,6 +19,7 @@ struct probe_place {
 struct toolchain_memo {
     const struct probe_place *place;
     const char *tools_key; /* probe_tools_key() with no flags */
+    const char *assembler; /* the program that the driver runs by default; may be NULL */
     struct strlist gpu_targets;
     struct arena arena; /* holds the toolchain, and grows only while that is being found */
     struct once answers;

@@ -1,6 +1,5 @@
 #include "agent/toolchain/surroundings.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -27,41 +26,30 @@ static const struct {
     {"libgcc_s.so.1"},  {"libasan.so"},         {"libc.so"},
 };
 
+#define INSTALLATION_PARTS "/{bin,lib,lib32,lib64,libexec,include,nvvm,targets,*-linux-*}"
+
 static const char *const system_folders[] = {"/usr", "/lib", "/lib64", "/bin", "/sbin"};
 
-/* Whether letting a subprocess read the folder would show it the user's own files or token. */
-static bool holds_private_files(struct arena *arena, const char *folder)
+static bool is_system_path(const char *path)
 {
-    const char *private[] = {getenv("HOME"), xdg_directory(arena, XDG_CONFIG),
-                             xdg_directory(arena, XDG_STATE), xdg_directory(arena, XDG_DATA),
-                             "/tmp"};
-
-    for (size_t i = 0; i < COUNT_OF(private); i++) {
-        const char *real = private[i] ? path_real(arena, private[i]) : NULL;
-
-        if ((real && path_within(real, folder)) || (private[i] && path_within(private[i], folder)))
+    for (size_t i = 0; i < COUNT_OF(system_folders); i++)
+        if (path_within(path, system_folders[i]))
             return true;
-    }
     return false;
 }
 
-/* Returns false if the path is too wide to be added. */
-static bool allow(struct arena *arena, struct toolchain *toolchain, const char *path)
+/* The sandbox itself narrows a path that holds the user's home folder or token. */
+static void allow(struct arena *arena, struct toolchain *toolchain, const char *path)
 {
     const char *real = path_real(arena, path);
 
-    if (!real)
-        return true;
-    if (holds_private_files(arena, real))
-        return false;
-    for (size_t i = 0; i < COUNT_OF(system_folders); i++)
-        if (path_within(real, system_folders[i]))
-            return true;
+    if (!real || (is_system_path(path) && is_system_path(real)))
+        return;
     for (size_t i = 0; i < toolchain->readable.count; i++)
-        if (path_within(real, toolchain->readable.items[i]))
-            return true;
-    strlist_add(arena, &toolchain->readable, real);
-    return true;
+        if (path_within(path, toolchain->readable.items[i]) &&
+            path_within(real, toolchain->readable.items[i]))
+            return;
+    strlist_add_unique(arena, &toolchain->readable, strstr(path, "/../") ? real : path);
 }
 
 /* Spack links each package against others in its tree, and NVIDIA's and Intel's compilers reach
@@ -77,18 +65,19 @@ static const char *enclosing_tree(struct arena *arena, const char *prefix)
     return NULL;
 }
 
+/* Never the whole prefix, which may be one of the user's own folders with a bin in it. */
 static void allow_installation(struct arena *arena, struct toolchain *toolchain, const char *path)
 {
-    static const char *const parts[] = {"bin", "lib", "lib64", "libexec", "include"};
-    const char *folder = path_parent(arena, path);
-    const char *prefix = text_ends(folder, "/bin") ? path_parent(arena, folder) : folder;
-    const char *tree = enclosing_tree(arena, prefix);
+    const char *folder = path_parent(arena, path), *prefix = path_parent(arena, folder);
+    const char *tree = enclosing_tree(arena, folder);
+    struct strlist parts = {0};
 
-    if ((tree && allow(arena, toolchain, tree)) || allow(arena, toolchain, prefix))
-        return;
-    /* It was installed straight into the home folder or ~/.local. */
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        allow(arena, toolchain, arena_printf(arena, "%s/%s", prefix, parts[i]));
+    if (tree)
+        allow(arena, toolchain, tree);
+    else if (text_equal(path_name(folder), "bin"))
+        parts = path_matches(arena, prefix, INSTALLATION_PARTS);
+    for (size_t i = 0; i < parts.count; i++)
+        allow(arena, toolchain, parts.items[i]);
     allow(arena, toolchain, path);
 }
 
@@ -99,7 +88,9 @@ void surroundings_add_program(struct arena *arena, struct toolchain *toolchain, 
     if (!real)
         return;
     allow_installation(arena, toolchain, real);
-    allow(arena, toolchain, path_parent(arena, path));
+    /* A link must be seen as one, since a program finds its own libraries from where it lies. */
+    if (!text_equal(path, real))
+        allow(arena, toolchain, path_parent(arena, path));
 }
 
 struct strlist surroundings_path_tools(struct arena *arena, struct strlist environment)

@@ -151,6 +151,17 @@ static struct tool read_tool(struct arena *arena, const char *family, const char
     return (struct tool){family, version, build};
 }
 
+/* Some releases of AOCC write their version as 3_1_0. */
+static const char *with_dots(struct arena *arena, const char *text)
+{
+    char *copy = arena_strdup(arena, text);
+
+    for (char *at = copy; isdigit((unsigned char)*at) || *at == '_'; at++)
+        if (*at == '_')
+            *at = '.';
+    return copy;
+}
+
 static struct tool read_banner(struct arena *arena, const struct banner *banner, const char *line,
                                const char *marker)
 {
@@ -163,7 +174,7 @@ static struct tool read_banner(struct arena *arena, const struct banner *banner,
         if (text_index(vendor, distributions, COUNT_OF(distributions)) < 0)
             family = banner->vendor_family;
     }
-    return read_tool(arena, family, vendor, rest);
+    return read_tool(arena, family, vendor, with_dots(arena, rest));
 }
 
 static bool fill(struct toolchain_info *info, size_t role, struct tool tool)
@@ -179,7 +190,7 @@ static bool fill(struct toolchain_info *info, size_t role, struct tool tool)
 static bool read_line(struct arena *arena, const char *line, bool from_fsf,
                       struct toolchain_info *info)
 {
-    /* Intel's classic compilers and NVIDIA's name the GCC that they are compatible with. */
+    /* Intel's classic compilers name the GCC that they are compatible with. */
     if (strstr(line, "compatibility)"))
         return false;
     for (size_t i = 0; i < COUNT_OF(banners); i++) {
