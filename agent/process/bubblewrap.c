@@ -75,7 +75,7 @@ static void add_mounts(struct arena *arena, struct strlist *argv, const struct f
 }
 
 void bubblewrap_wrap(struct arena *arena, const char *bwrap, const struct own_program *own,
-                     struct launch *launch)
+                     struct spawn *spawn)
 {
     struct strlist argv = {0};
 
@@ -85,27 +85,26 @@ void bubblewrap_wrap(struct arena *arena, const char *bwrap, const struct own_pr
                            "--die-with-parent", "--cap-drop", "ALL", "--seccomp",
                            arena_printf(arena, "%d", FILTER_FD), "--proc", "/proc"));
     /* Shared memory lies in the job's folder, where it is counted and removed. */
-    if (launch->dir)
-        strlist_extend(arena, &argv, STRLIST("--bind", launch->dir, "/dev/shm"));
-    add_mounts(arena, &argv, &launch->files);
+    if (spawn->dir)
+        strlist_extend(arena, &argv, STRLIST("--bind", spawn->dir, "/dev/shm"));
+    add_mounts(arena, &argv, &spawn->files);
     strlist_extend(arena, &argv,
                    strlist_words(arena, "--symlink /proc/self/fd /dev/fd "
                                         "--symlink /proc/self/fd/0 /dev/stdin "
                                         "--symlink /proc/self/fd/1 /dev/stdout "
                                         "--symlink /proc/self/fd/2 /dev/stderr"));
     strlist_extend(arena, &argv,
-                   STRLIST("--remount-ro", "/", "--chdir", launch->dir ? launch->dir : "/",
-                           own->path, INSIDE_REAPER,
-                           arena_printf(arena, "%zu", launch->environment.count)));
+                   STRLIST("--remount-ro", "/", "--chdir", spawn->dir ? spawn->dir : "/", own->path,
+                           INSIDE_REAPER, arena_printf(arena, "%zu", spawn->environment.count)));
     /* The program's variables, such as LD_LIBRARY_PATH, are not for bwrap or the reaper. */
-    strlist_extend(arena, &argv, launch->environment);
-    strlist_add(arena, &argv, launch->program);
-    strlist_extend(arena, &argv, launch->argv);
+    strlist_extend(arena, &argv, spawn->environment);
+    strlist_add(arena, &argv, spawn->program);
+    strlist_extend(arena, &argv, spawn->argv);
 
-    launch->program = bwrap;
-    launch->argv = argv;
-    launch->environment = own->environment;
-    launch->bubblewrapped = true;
+    spawn->program = bwrap;
+    spawn->argv = argv;
+    spawn->environment = own->environment;
+    spawn->bubblewrapped = true;
 }
 
 void bubblewrap_read_report(struct arena *arena, const struct reaper_report *report,

@@ -6,11 +6,11 @@
 #define CULPRIT_PROCESS_BUBBLEWRAP_H
 
 #include "agent/process/inside.h"
-#include "agent/process/launch.h"
+#include "agent/process/spawn.h"
 
-/* Rewrites the launch to go through `bwrap`. Its file rules must cover `own`. */
+/* Rewrites the spawn to go through `bwrap`. Its file rules must cover `own`. */
 void bubblewrap_wrap(struct arena *arena, const char *bwrap, const struct own_program *own,
-                     struct launch *launch);
+                     struct spawn *spawn);
 
 /* Replaces how bwrap ended with how the program did. `report` is NULL if none came. */
 void bubblewrap_read_report(struct arena *arena, const struct reaper_report *report,

@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "agent/process/launch.h"
+#include "agent/process/spawn.h"
 #include "common/base/file.h"
 #include "common/base/text.h"
 
@@ -64,7 +64,7 @@ static int reap(const char **arguments)
     if (child == 0) {
         const char *program = command[0];
         command[0] = NULL; /* ends the variables */
-        launch_exec(program, command + 1, arguments + 1);
+        spawn_exec(program, command + 1, arguments + 1);
     }
     if (child <= 0)
         return send_report((struct reaper_report){.exec_errno = errno});

@@ -78,7 +78,7 @@ static struct process_result without_running(enum process_end end, const char *r
 
 struct process_result process_run(struct arena *arena, const struct process_spec *spec)
 {
-    struct launch launch = {
+    struct spawn spawn = {
         .argv = spec->argv,
         .profile = spec->sandbox,
         .environment = environment_for(arena, spec),
@@ -93,17 +93,17 @@ struct process_result process_run(struct arena *arena, const struct process_spec
         return without_running(PROCESS_CANCELLED, NULL);
     if (!spec->argv.count)
         return without_running(PROCESS_NOT_STARTED, "the command is empty");
-    launch.name = spec->argv.items[0];
-    launch.program = launch_find(arena, launch.name, launch.environment);
-    if (!launch.program)
+    spawn.name = spec->argv.items[0];
+    spawn.program = spawn_find(arena, spawn.name, spawn.environment);
+    if (!spawn.program)
         return without_running(PROCESS_NOT_STARTED,
-                               arena_printf(arena, "%s is not on PATH", launch.name));
-    if (!sandbox_prepare(arena, spec, &launch))
+                               arena_printf(arena, "%s is not on PATH", spawn.name));
+    if (!sandbox_prepare(arena, spec, &spawn))
         return without_running(PROCESS_NOT_STARTED,
                                "the filter of system calls could not be built");
 
-    struct process_result result = supervisor_run(arena, &launch);
-    launch_explain(&launch, &result);
+    struct process_result result = supervisor_run(arena, &spawn);
+    spawn_explain(&spawn, &result);
     /* A batch system signals every process of a job, and such a death is not the program's. */
     if (process_cancelled() && !process_succeeded(&result))
         result.end = PROCESS_CANCELLED;

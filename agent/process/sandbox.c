@@ -77,54 +77,54 @@ const char *sandbox_advice(void)
 }
 
 /* Only a program built with -m32 pays for a filter of twice the length. */
-static bool is_32_bit_x86(struct arena *arena, const struct launch *launch)
+static bool is_32_bit_x86(struct arena *arena, const struct spawn *spawn)
 {
-    bool relative = launch->program[0] != '/' && launch->dir;
+    bool relative = spawn->program[0] != '/' && spawn->dir;
     const char *path =
-        relative ? arena_printf(arena, "%s/%s", launch->dir, launch->program) : launch->program;
+        relative ? arena_printf(arena, "%s/%s", spawn->dir, spawn->program) : spawn->program;
     Elf32_Ehdr header = {0};
 
     small_file_read(AT_FDCWD, path, (char *)&header, sizeof header);
     return memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_machine == EM_386;
 }
 
-static unsigned liberties_for(struct arena *arena, const struct launch *launch)
+static unsigned liberties_for(struct arena *arena, const struct spawn *spawn)
 {
     unsigned liberties = 0;
 
     if (sandbox.level == LEVEL_BUBBLEWRAP)
         liberties |= CALLS_SIGNAL_ANY | CALLS_SET_MODES;
-    if (launch->landlock_version >= LANDLOCK_SIGNALS_VERSION)
+    if (spawn->landlock_version >= LANDLOCK_SIGNALS_VERSION)
         liberties |= CALLS_SIGNAL_ANY;
-    if (launch->profile == SANDBOX_COMPILE)
+    if (spawn->profile == SANDBOX_COMPILE)
         liberties |= CALLS_SET_MODES;
-    if (launch->profile == SANDBOX_GPU)
+    if (spawn->profile == SANDBOX_GPU)
         liberties |= CALLS_GPU;
-    if (launch->profile == SANDBOX_RUN && is_32_bit_x86(arena, launch))
+    if (spawn->profile == SANDBOX_RUN && is_32_bit_x86(arena, spawn))
         liberties |= CALLS_32_BIT;
     return liberties;
 }
 
-bool sandbox_prepare(struct arena *arena, const struct process_spec *spec, struct launch *launch)
+bool sandbox_prepare(struct arena *arena, const struct process_spec *spec, struct spawn *spawn)
 {
     struct process_spec widened = *spec;
 
     if (spec->sandbox == SANDBOX_NONE)
         return true;
-    launch->limits = &sandbox.limits;
+    spawn->limits = &sandbox.limits;
     if (sandbox.level == LEVEL_NONE)
         return true;
     if (sandbox.level == LEVEL_LANDLOCK)
-        launch->landlock_version = sandbox.landlock_version;
-    launch->filter = syscall_filter_get(liberties_for(arena, launch));
-    launch_add_variables(arena, launch);
+        spawn->landlock_version = sandbox.landlock_version;
+    spawn->filter = syscall_filter_get(liberties_for(arena, spawn));
+    spawn_add_variables(arena, spawn);
     if (sandbox.level == LEVEL_BUBBLEWRAP)
         widened.readable = strlist_concat(arena, spec->readable, sandbox.own.readable);
     if (sandbox_confines_files())
-        launch->files = file_rules_for(arena, &widened, launch->program);
+        spawn->files = file_rules_for(arena, &widened, spawn->program);
     if (sandbox.level == LEVEL_BUBBLEWRAP)
-        bubblewrap_wrap(arena, sandbox.bwrap, &sandbox.own, launch);
-    return launch->filter != NULL;
+        bubblewrap_wrap(arena, sandbox.bwrap, &sandbox.own, spawn);
+    return spawn->filter != NULL;
 }
 
 /* Runs a process under the current level that tries what it must not be able to do. */
@@ -168,7 +168,7 @@ static bool level_start(enum level level, struct error *error)
                                                     : "the kernel does not offer it");
     if (level == LEVEL_BUBBLEWRAP) {
         const char *path = getenv("PATH");
-        sandbox.bwrap = launch_find(
+        sandbox.bwrap = spawn_find(
             arena, "bwrap", STRLIST(arena_printf(arena, "PATH=%s:/usr/bin", path ? path : "")));
         if (!sandbox.bwrap)
             return error_set(error, "bwrap is not installed");

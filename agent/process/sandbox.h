@@ -21,7 +21,7 @@ bool sandbox_confines_files(void);
 const char *sandbox_advice(void);
 
 /* For process_run(): adds the confinement that the spec asks for. */
-struct launch;
-bool sandbox_prepare(struct arena *arena, const struct process_spec *spec, struct launch *launch);
+struct spawn;
+bool sandbox_prepare(struct arena *arena, const struct process_spec *spec, struct spawn *spawn);
 
 #endif

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "agent/process/procfs.h"
+#include "agent/process/usage.h"
 #include "common/base/file.h"
 #include "common/base/text.h"
 
@@ -30,10 +31,10 @@ static void hoist_contents(int top, int folder, unsigned long *hoisted)
     struct listing listing = {.fd = folder};
 
     for (const char *name; (name = listing_next(&listing));) {
-        if (unlinkat(folder, name, 0) == 0 || errno != EISDIR)
+        if (unlinkat(folder, name, 0) == 0 || errno != EISDIR ||
+            fchmodat(folder, name, S_IRWXU, 0) != 0)
             continue;
         char new_name[32];
-        fchmodat(folder, name, S_IRWXU, 0);
         do
             snprintf(new_name, sizeof new_name, "hoisted-%lu", (*hoisted)++);
         while (renameat(folder, name, top, new_name) != 0 &&
@@ -51,8 +52,7 @@ static bool remove_entries(int top, unsigned long *hoisted)
     for (const char *name; (name = listing_next(&listing));) {
         if (unlinkat(top, name, 0) == 0) {
             removed = true;
-        } else if (errno == EISDIR) {
-            fchmodat(top, name, S_IRWXU, 0);
+        } else if (errno == EISDIR && fchmodat(top, name, S_IRWXU, 0) == 0) {
             int folder = openat(top, name, FOLDER_FLAGS);
             hoist_contents(top, folder, hoisted);
             close(folder);
@@ -72,8 +72,11 @@ void scratch_remove(const char *folder)
     if ((status.st_mode & S_IRWXU) != S_IRWXU)
         chmod(folder, S_IRWXU);
     int top = open(folder, FOLDER_FLAGS);
-    for (bool further = true; further;)
-        further = remove_entries(top, &hoisted) & (rmdir(folder) != 0);
+    for (bool further = true; further;) {
+        further = remove_entries(top, &hoisted);
+        if (rmdir(folder) == 0)
+            break;
+    }
     close(top);
 }
 
@@ -120,8 +123,7 @@ static bool suits(const char *parent)
     struct statvfs volume;
 
     return !strpbrk(parent, ",: \t\n\"'`$\\;&|<>()*?") && statvfs(parent, &volume) == 0 &&
-           !(volume.f_flag & (ST_NOEXEC | ST_RDONLY)) &&
-           (!volume.f_blocks || volume.f_bavail * volume.f_frsize >= FREE_BYTES_MIN);
+           !(volume.f_flag & (ST_NOEXEC | ST_RDONLY)) && volume_has_room(parent, FREE_BYTES_MIN);
 }
 
 static const char *root_make_in(struct arena *arena, const char *place)

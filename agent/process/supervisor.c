@@ -42,7 +42,7 @@ struct stream {
 struct supervision {
     _Alignas(64) char child_stack[STACK_BYTES];
     char stack[STACK_BYTES];
-    const struct launch *launch;
+    const struct spawn *spawn;
     pid_t agent, child;
     int signal_fd;
     struct stream streams[STREAM_COUNT];
@@ -65,7 +65,7 @@ static int child_main(void *argument)
 {
     struct supervision *job = argument;
 
-    fail(job, launch_become(job->launch, job->child_fds));
+    fail(job, spawn_become(job->spawn, job->child_fds));
     return 1;
 }
 
@@ -82,7 +82,7 @@ static bool start(struct supervision *job)
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     prctl(PR_SET_PDEATHSIG, SIGCHLD);
     prctl(PR_SET_NAME, "culprit-watch");
-    descriptors_close_but(job->launch->cancel_fd);
+    descriptors_close_but(job->spawn->cancel_fd);
     /* Keeps what is opened from here on clear of the numbers that the child's descriptors take. */
     for (int fd = 0; fd >= 0 && fd < FILTER_FD;)
         fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
@@ -105,7 +105,7 @@ static bool start(struct supervision *job)
     if (job->child < 0)
         return fail(job, "making a process");
     /* Landlock's rule for this folder lapses if the kernel drops it from its cache. */
-    if (job->launch->landlock_version)
+    if (job->spawn->landlock_version)
         process_folder_open(job->child, "task");
     return true;
 }
@@ -165,20 +165,20 @@ static bool stop(struct supervision *job, enum process_end end, const char *reas
  * out only if it is asleep, or has had the CPU for a good part of its time. */
 static bool must_stop(struct supervision *job, int64_t elapsed_ms)
 {
-    const struct launch *launch = job->launch;
-    bool late = launch->timeout_ms && elapsed_ms >= launch->timeout_ms;
+    const struct spawn *spawn = job->spawn;
+    bool late = spawn->timeout_ms && elapsed_ms >= spawn->timeout_ms;
 
-    if (!late && !launch->limits)
+    if (!late && !spawn->limits)
         return false;
-    struct usage usage = usage_measure(job->child, launch->limits ? launch->dir : NULL);
-    const char *excess = launch->limits ? usage_excess(&usage, launch->limits) : NULL;
+    struct usage usage = usage_measure(job->child, spawn->limits ? spawn->dir : NULL);
+    const char *excess = spawn->limits ? usage_excess(&usage, spawn->limits) : NULL;
     if (excess)
         return stop(job, PROCESS_OVER_LIMIT, excess);
     if (!late)
         return false;
-    if (usage.cpu_ms >= launch->timeout_ms / 2 || !usage_is_waiting_to_run(job->child))
+    if (usage.cpu_ms >= spawn->timeout_ms / 2 || !usage_is_waiting_to_run(job->child))
         return stop(job, PROCESS_TIMED_OUT, NULL);
-    return elapsed_ms >= PATIENCE * launch->timeout_ms &&
+    return elapsed_ms >= PATIENCE * spawn->timeout_ms &&
            stop(job, PROCESS_OVER_LIMIT, "the machine was too busy to give it its time");
 }
 
@@ -189,7 +189,7 @@ static void watch(struct supervision *job, int64_t started_ms)
         [STREAM_OUT] = {.fd = job->streams[STREAM_OUT].fd, .events = POLLIN},
         [STREAM_ERR] = {.fd = job->streams[STREAM_ERR].fd, .events = POLLIN},
         [WAIT_CHILD] = {.fd = job->signal_fd, .events = POLLIN},
-        [WAIT_CANCEL] = {.fd = job->launch->cancel_fd, .events = POLLIN},
+        [WAIT_CANCEL] = {.fd = job->spawn->cancel_fd, .events = POLLIN},
     };
 
     for (int64_t now_ms = started_ms, look_ms = now_ms + TICK_MS;;) {
@@ -261,7 +261,7 @@ static int supervisor_main(void *argument)
     watch(job, started_ms);
     job->result.elapsed_ms = clock_ms() - started_ms;
     kill_descendants(job);
-    launch_clean_up(job->launch, job->child);
+    spawn_clean_up(job->spawn, job->child);
     for (int i = 0; i < STREAM_COUNT; i++)
         drain(job, &job->streams[i]);
     getrusage(RUSAGE_CHILDREN, &usage);
@@ -293,12 +293,12 @@ static void supervise(struct supervision *job)
     }
 }
 
-static struct process_result not_started(struct arena *arena, const struct launch *launch,
+static struct process_result not_started(struct arena *arena, const struct spawn *spawn,
                                          const char *step, int number)
 {
     return (struct process_result){
         .end = PROCESS_NOT_STARTED,
-        .reason = arena_printf(arena, "%s could not be started: %s%s%s", launch->name, step,
+        .reason = arena_printf(arena, "%s could not be started: %s%s%s", spawn->name, step,
                                *step ? ": " : "", strerror(number)),
         .out = "",
         .err = "",
@@ -307,33 +307,33 @@ static struct process_result not_started(struct arena *arena, const struct launc
 
 static struct process_result result_of(struct arena *arena, struct supervision *job)
 {
-    const struct launch *launch = job->launch;
+    const struct spawn *spawn = job->spawn;
     struct process_result result = job->result;
 
     if (job->failed_step)
-        return not_started(arena, launch, job->failed_step, job->failed_errno);
+        return not_started(arena, spawn, job->failed_step, job->failed_errno);
     result.out_size = job->streams[STREAM_OUT].size;
     result.err_size = job->streams[STREAM_ERR].size;
     result.out = arena_copy(arena, job->streams[STREAM_OUT].bytes, result.out_size);
     result.err = arena_copy(arena, job->streams[STREAM_ERR].bytes, result.err_size);
-    if (launch->bubblewrapped && result.end == PROCESS_EXITED) {
+    if (spawn->bubblewrapped && result.end == PROCESS_EXITED) {
         bool reported = job->streams[STREAM_REPORT].size == sizeof job->report;
         if (reported && job->report.exec_errno)
-            return not_started(arena, launch, "", job->report.exec_errno);
+            return not_started(arena, spawn, "", job->report.exec_errno);
         bubblewrap_read_report(arena, reported ? &job->report : NULL, &result);
     }
     return result;
 }
 
-struct process_result supervisor_run(struct arena *arena, const struct launch *launch)
+struct process_result supervisor_run(struct arena *arena, const struct spawn *spawn)
 {
-    size_t kept = launch->output_max, size = sizeof(struct supervision) + 2 * kept;
+    size_t kept = spawn->output_max, size = sizeof(struct supervision) + 2 * kept;
     struct supervision *job =
         mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
     if (job == MAP_FAILED)
-        return not_started(arena, launch, "finding memory", errno);
-    job->launch = launch;
+        return not_started(arena, spawn, "finding memory", errno);
+    job->spawn = spawn;
     job->agent = getpid();
     job->streams[STREAM_OUT] = (struct stream){.bytes = job->output, .size_max = kept};
     job->streams[STREAM_ERR] = (struct stream){.bytes = job->output + kept, .size_max = kept};

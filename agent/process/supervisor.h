@@ -5,12 +5,12 @@
  *
  * It shares the agent's memory, since copying the page tables would cost more than most
  * subprocesses do. So it must not allocate or take a lock: the agent's other threads go on running,
- * and may die holding one. Whatever needs the heap is prepared beforehand, in a `struct launch`. */
+ * and may die holding one. Whatever needs the heap is prepared beforehand, in a `struct spawn`. */
 #ifndef CULPRIT_PROCESS_SUPERVISOR_H
 #define CULPRIT_PROCESS_SUPERVISOR_H
 
-#include "agent/process/launch.h"
+#include "agent/process/spawn.h"
 
-struct process_result supervisor_run(struct arena *arena, const struct launch *launch);
+struct process_result supervisor_run(struct arena *arena, const struct spawn *spawn);
 
 #endif

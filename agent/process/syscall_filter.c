@@ -44,7 +44,7 @@ static const struct call_row rows[] = {
     {0, "read write readv writev pread64 pwrite64 preadv pwritev lseek close close_range dup dup2 "
         "dup3 pipe pipe2 sendfile copy_file_range fsync fdatasync ftruncate fadvise64 flock "
         "poll ppoll select pselect6 epoll_create1 epoll_ctl epoll_wait epoll_pwait eventfd2 "
-        "memfd_create sendto recvfrom recvmsg shutdown"},
+        "sendto recvfrom recvmsg shutdown"},
     {0, "stat fstat lstat newfstatat statx statfs fstatfs access faccessat faccessat2 readlink "
         "readlinkat getdents getdents64 getcwd chdir fchdir umask creat mkdir mkdirat rmdir unlink "
         "unlinkat rename renameat renameat2 link linkat"},
@@ -99,7 +99,7 @@ static const struct call_row rows[] = {
     /* The CUDA driver listens on a local socket, and looks for a sharing service at another. */
     {CALLS_GPU, "socket", {IS(0, AF_UNIX), MASKED(1, SOCKET_TYPE_MASK, SOCK_STREAM)}},
     {CALLS_GPU, "socket", {IS(0, AF_UNIX), MASKED(1, SOCKET_TYPE_MASK, SOCK_SEQPACKET)}},
-    {CALLS_GPU, "bind listen setsockopt getsockopt getsockname"},
+    {CALLS_GPU, "memfd_create bind listen setsockopt getsockopt getsockname"},
     {CALLS_GPU, "connect", .answered = true, .answer = ENOENT},
     /* Requests of type 'F' are NVIDIA's and 'G' are WSL's. Unified memory uses small numbers. */
     {CALLS_GPU, "ioctl", {MASKED(1, 0xfe00, 'F' << 8)}},

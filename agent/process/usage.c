@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 #include "agent/process/procfs.h"
@@ -15,6 +16,7 @@ enum {
     DEPTH_MAX = 32,
     /* So that a heap of empty files counts too, and is never long to walk. */
     ENTRY_BYTES_MIN = 32 * 1024,
+    VOLUME_BYTES_RESERVED = 32 << 20,
     STAT_TEXT_BYTES = 1024,
 };
 
@@ -130,6 +132,15 @@ static void measure_process(pid_t pid, struct usage *usage)
     close(folder);
 }
 
+bool volume_has_room(const char *path, uint64_t bytes)
+{
+    struct statfs volume;
+
+    /* Some file systems give no size at all. */
+    return statfs(path, &volume) != 0 || !volume.f_blocks ||
+           volume.f_bavail * (uint64_t)volume.f_bsize >= bytes;
+}
+
 struct usage usage_measure(pid_t group, const char *dir)
 {
     struct listing processes = {.fd = open("/proc", FOLDER_FLAGS)};
@@ -138,8 +149,10 @@ struct usage usage_measure(pid_t group, const char *dir)
     for (pid_t pid; (pid = next_member(&processes, group)) >= 0;)
         measure_process(pid, &usage);
     close(processes.fd);
-    if (dir)
+    if (dir) {
         measure_folder(open(dir, FOLDER_FLAGS), 0, &usage.disk_bytes);
+        usage.volume_is_full = !volume_has_room(dir, VOLUME_BYTES_RESERVED);
+    }
     return usage;
 }
 
@@ -151,6 +164,8 @@ const char *usage_excess(const struct usage *usage, const struct usage *limits)
         return "it went over the limit on memory (--memory-mb)";
     if (usage->disk_bytes > limits->disk_bytes)
         return "it went over the limit on disk space (--disk-mb)";
+    if (usage->volume_is_full)
+        return "the disk that it works on is nearly full";
     return NULL;
 }
 

@@ -10,6 +10,7 @@ struct usage {
     int64_t processes, threads, resident_bytes;
     int64_t disk_bytes; /* in its folder, and in files that are open but have no name */
     int64_t cpu_ms;
+    bool volume_is_full; /* whoever filled it */
 };
 
 /* `dir` may be NULL. A folder that is too deep, or that cannot be read, counts as full. */
@@ -20,6 +21,9 @@ const char *usage_excess(const struct usage *usage, const struct usage *limits);
 
 /* Whether any of its threads wants a CPU or is waiting for a disk. */
 bool usage_is_waiting_to_run(pid_t group);
+
+/* Whether the file system that holds the path has that much free. */
+bool volume_has_room(const char *path, uint64_t bytes);
 
 /* How many threads the whole machine has. */
 int64_t usage_system_tasks(void);

@@ -114,6 +114,25 @@ static void stops_a_hang(void **state)
     }
 }
 
+/* Its nice of 19 against a rival on its one CPU leaves it a hundredth of the time. */
+static void does_not_call_a_starved_program_timed_out(void **state)
+{
+    struct process_spec spec = unruly_spec("starve", "");
+
+    (void)state;
+    spec.timeout_ms = 100;
+    pid_t rival = fork();
+    if (rival == 0) {
+        execl(spec.argv.items[0], "unruly", "hog", NULL);
+        _exit(1);
+    }
+    struct process_result result = run(spec);
+    kill(rival, SIGKILL);
+    waitpid(rival, NULL, 0);
+    assert_true(result.end == PROCESS_OVER_LIMIT || result.cpu_ms >= spec.timeout_ms / 2);
+    assert_true(result.end == PROCESS_OVER_LIMIT || result.end == PROCESS_TIMED_OUT);
+}
+
 static void keeps_the_start_of_a_flood(void **state)
 {
     struct process_spec spec = unruly_spec("flood", "20");
@@ -149,7 +168,8 @@ static pid_t start_agent(const struct process_spec *spec)
     if (agent == 0) {
         setpgid(0, 0);
         process_catch_signals();
-        bool cancelled = run(*spec).end == PROCESS_CANCELLED && run(*spec).end == PROCESS_CANCELLED;
+        struct process_result running = run(*spec), later = run(*spec);
+        bool cancelled = running.end == PROCESS_CANCELLED && later.end == PROCESS_CANCELLED;
         _exit(cancelled ? process_cancelled() : 0);
     }
     const char *ready = arena_printf(test_arena, "%s/ready", spec->dir);
@@ -241,6 +261,7 @@ int main(void)
         cmocka_unit_test(feeds_it_a_file_or_nothing),
         cmocka_unit_test(passes_on_no_descriptor_or_signal_setting),
         cmocka_unit_test(stops_a_hang),
+        cmocka_unit_test(does_not_call_a_starved_program_timed_out),
         cmocka_unit_test(keeps_the_start_of_a_flood),
         cmocka_unit_test(leaves_no_descendant),
         cmocka_unit_test(cancels_on_a_signal),

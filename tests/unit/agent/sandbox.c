@@ -13,40 +13,11 @@
 #include "agent/process/scratch.h"
 #include "agent/process/supervisor.h"
 #include "common/base/file.h"
-#include "common/base/text.h"
+#include "tests/unit/agent/support/levels.h"
 #include "tests/unit/agent/support/unruly.h"
 #include "tests/unit/test.h"
 
 static const char *home;
-
-static bool start_with(struct strlist arguments, struct error *error)
-{
-    static const struct program program = {.name = "test", .config_name = "none.conf"};
-    static const struct command command = {.name = "test", .options = {sandbox_options}};
-    struct settings settings = {.arena = test_arena};
-
-    assert_true(settings_load(&settings, &program, &command, arguments, error));
-    return sandbox_start(&settings, error);
-}
-
-/* Takes the level that the test was listed with. Only a level that the system lacks is skipped. */
-static void start(void **state, const char *memory_mb, const char *disk_mb)
-{
-    struct error error;
-
-    if (start_with(STRLIST("--sandbox", *state, "--memory-mb", memory_mb, "--disk-mb", disk_mb,
-                           "--nice", "0"),
-                   &error))
-        return;
-    struct process_result bare = process_run(
-        test_arena,
-        &(struct process_spec){
-            .argv = strlist_words(test_arena, "bwrap --unshare-pid --bind / / --proc /proc true")});
-    if (text_equal(*state, "bubblewrap") ? process_succeeded(&bare) : landlock_version() > 0)
-        fail_msg("%s", error.message);
-    print_message("%s\n", error.message);
-    skip();
-}
 
 static const char *put(const char *folder, const char *name, const char *text)
 {
@@ -92,7 +63,7 @@ static void keeps_it_from_the_users_files(void **state)
 {
     struct error error;
 
-    start(state, "2048", "64");
+    level_start(*state, "2048", "64");
     assert_true(sandbox_confines_files());
     assert_null(sandbox_advice());
     assert_stopped("read", put(home, "canary", "secret"));
@@ -118,7 +89,7 @@ static void lets_it_read_a_toolchain_but_not_change_it(void **state)
 {
     const char *prefix = arena_printf(test_arena, "%s/tools", home);
 
-    start(state, "2048", "64");
+    level_start(*state, "2048", "64");
     for (size_t i = 0; i < COUNT_OF(changes); i++) {
         const char *file = put(prefix, "share/specs", "text");
         assert_true(works(act(SANDBOX_RUN, "read", file, STRLIST(prefix))));
@@ -136,7 +107,7 @@ static void follows_links_to_a_toolchain(void **state)
     const char *linked = arena_printf(test_arena, "%s/lib/libgomp.so", link);
     struct strlist readable = STRLIST(arena_printf(test_arena, "%s/lib/", link), link, "/missing");
 
-    start(state, "2048", "64");
+    level_start(*state, "2048", "64");
     assert_int_equal(symlink("14.1", link), 0);
     assert_true(works(act(SANDBOX_RUN, "read", real, readable)));
     assert_true(works(act(SANDBOX_RUN, "read", linked, readable)));
@@ -157,7 +128,7 @@ static void grants_only_toolchain_parts_of_a_prefix_that_holds_private_files(voi
         put(test_folder(), "beside-home", "secret"),
     };
 
-    start(state, "2048", "64");
+    level_start(*state, "2048", "64");
     assert_int_equal(symlink(home, link), 0);
     for (size_t i = 0; i < COUNT_OF(secrets); i++)
         assert_false(works(act(SANDBOX_COMPILE, "read", secrets[i], readable)));
@@ -196,7 +167,7 @@ static void keeps_it_from_sockets_and_other_processes(void **state)
     static const char *const acts[] = {"signal", "signal-thread", "signal-by-file", "read-limits",
                                        "trace",  "io-uring",      "namespace",      "session"};
 
-    start(state, "2048", "64");
+    level_start(*state, "2048", "64");
     assert_port_unreachable("tcp", SOCK_STREAM);
     assert_port_unreachable("udp", SOCK_DGRAM);
     assert_socket_unreachable("unix", SOCK_STREAM, "");
@@ -210,7 +181,7 @@ static void reports_how_it_ended(void **state)
 {
     struct process_spec missing = unruly_spec("", ""), parent = unruly_spec("descendants", "0");
 
-    start(state, "2048", "64");
+    level_start(*state, "2048", "64");
     assert_string_equal(sandbox_level(), *state);
     assert_ended(confined("exit", "1"), PROCESS_EXITED, 1);
     assert_ended(confined("exit", "139"), PROCESS_EXITED, 139);
@@ -243,7 +214,7 @@ static void holds_it_to_its_limits(void **state)
     };
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        start(state, cases[i].memory_mb, "8");
+        level_start(*state, cases[i].memory_mb, "8");
         struct process_result result = confined(cases[i].act, "");
         assert_ended(result, PROCESS_OVER_LIMIT, 0);
         assert_contains(result.reason, cases[i].reason);
@@ -255,13 +226,13 @@ static void holds_under_older_versions_of_landlock(void **state)
 {
     const char *prefix = test_folder(), *file = put(prefix, "file", "text");
 
-    start(state, "2048", "64");
+    level_start(*state, "2048", "64");
     for (int version = 1; version <= landlock_version() && version <= 5; version++) {
         for (size_t i = 0; i <= COUNT_OF(changes); i++) {
             bool is_change = i < COUNT_OF(changes);
             struct process_spec spec = unruly_spec(is_change ? changes[i] : "read", file);
             spec.readable = STRLIST(prefix);
-            struct launch launch = {
+            struct spawn spawn = {
                 .name = "unruly",
                 .program = spec.argv.items[0],
                 .argv = spec.argv,
@@ -272,7 +243,7 @@ static void holds_under_older_versions_of_landlock(void **state)
                 .landlock_version = version,
                 .files = file_rules_for(test_arena, &spec, spec.argv.items[0]),
             };
-            assert_int_equal(works(supervisor_run(test_arena, &launch)), !is_change);
+            assert_int_equal(works(supervisor_run(test_arena, &spawn)), !is_change);
         }
     }
 }
@@ -281,18 +252,12 @@ static void says_when_files_are_not_confined(void **state)
 {
     struct error error;
 
-    start(state, "2048", "64");
+    level_start(*state, "2048", "64");
     assert_false(sandbox_confines_files());
     assert_contains(sandbox_advice(), "--sandbox seccomp");
-    assert_false(start_with(STRLIST("--sandbox", "chroot"), &error));
+    assert_false(level_start_with(STRLIST("--sandbox", "chroot"), &error));
     assert_contains(error.message, "not \"chroot\"");
 }
-
-#define UNDER(level, test)                                                                         \
-    {                                                                                              \
-#test " under " level, test, NULL, NULL, level                                             \
-    }
-#define UNDER_BOTH(test) UNDER("landlock", test), UNDER("bubblewrap", test)
 
 int main(void)
 {

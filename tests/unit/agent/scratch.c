@@ -1,12 +1,13 @@
 #include "agent/process/scratch.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -91,21 +92,43 @@ static void passes_over_a_folder_that_compilers_cannot_use(void **state)
     assert_passed_over("/no/such/folder");
 }
 
+/* In namespaces of the calling process's own, which nothing else sees. */
+static bool mount_noexec(const char *folder)
+{
+    const char *user = arena_printf(test_arena, "%d %d 1", (int)geteuid(), (int)geteuid());
+    const char *group = arena_printf(test_arena, "%d %d 1", (int)getegid(), (int)getegid());
+    struct error error;
+
+    return unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0 &&
+           file_write("/proc/self/setgroups", "deny", 4, 0, &error) &&
+           file_write("/proc/self/uid_map", user, strlen(user), 0, &error) &&
+           file_write("/proc/self/gid_map", group, strlen(group), 0, &error) &&
+           mount("none", folder, "tmpfs", MS_NOEXEC, NULL) == 0;
+}
+
 static void passes_over_a_folder_mounted_noexec(void **state)
 {
-    static const char *const places[] = {"/dev/shm", "/run/lock"};
-    struct statvfs volume;
+    enum { PASSED_OVER, NOT_PASSED_OVER, NO_MOUNT };
+    const char *temporary = test_folder();
+    struct error error;
+    int status;
+    pid_t pid = fork();
 
     (void)state;
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
-        if (access(places[i], W_OK) == 0 && statvfs(places[i], &volume) == 0 &&
-            (volume.f_flag & ST_NOEXEC)) {
-            assert_passed_over(places[i]);
-            return;
-        }
+    if (pid == 0) {
+        if (!mount_noexec(temporary))
+            _exit(NO_MOUNT);
+        setenv("TMPDIR", temporary, 1);
+        const char *root = scratch_root(&error);
+        scratch_remove(root);
+        _exit(root && !text_starts(root, temporary) ? PASSED_OVER : NOT_PASSED_OVER);
     }
-    print_message("No writable folder here is mounted noexec.\n");
-    skip();
+    waitpid(pid, &status, 0);
+    if (WEXITSTATUS(status) == NO_MOUNT) {
+        print_message("This system gives a user no namespace to mount in.\n");
+        skip();
+    }
+    assert_int_equal(status, PASSED_OVER);
 }
 
 static void removes_whatever_a_program_left_and_nothing_else(void **state)

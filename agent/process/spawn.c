@@ -1,4 +1,4 @@
-#include "agent/process/launch.h"
+#include "agent/process/spawn.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -25,7 +25,7 @@ enum {
 };
 
 /* Only absolute folders are searched: a relative one would lead into the job's own folder. */
-const char *launch_find(struct arena *arena, const char *name, struct strlist environment)
+const char *spawn_find(struct arena *arena, const char *name, struct strlist environment)
 {
     const char *search = "/usr/bin:/bin";
 
@@ -48,9 +48,9 @@ const char *launch_find(struct arena *arena, const char *name, struct strlist en
 /* LLVM's OpenMP runtime registers each process in a file in /dev/shm, and aborts if it cannot. All
  * of /dev/shm would lay the user's other programs open, so the one file is made for it. The runtime
  * takes that for the work of a second copy of itself, which KMP_DUPLICATE_LIB_OK lets pass. */
-static bool needs_registration(const struct launch *launch)
+static bool needs_registration(const struct spawn *spawn)
 {
-    return launch->landlock_version && launch->profile != SANDBOX_COMPILE;
+    return spawn->landlock_version && spawn->profile != SANDBOX_COMPILE;
 }
 
 static void registration_path(char path[REGISTRATION_PATH_BYTES], pid_t pid)
@@ -66,23 +66,23 @@ static bool registration_make(const char *path)
     return fd >= 0 && write(fd, "", 1) == 1;
 }
 
-void launch_clean_up(const struct launch *launch, pid_t pid)
+void spawn_clean_up(const struct spawn *spawn, pid_t pid)
 {
     char path[REGISTRATION_PATH_BYTES];
 
-    if (needs_registration(launch)) {
+    if (needs_registration(spawn)) {
         registration_path(path, pid);
         unlink(path);
     }
 }
 
-void launch_add_variables(struct arena *arena, struct launch *launch)
+void spawn_add_variables(struct arena *arena, struct spawn *spawn)
 {
     /* LeakSanitizer needs ptrace. */
-    if (launch->filter)
-        strlist_add(arena, &launch->environment, "LSAN_OPTIONS=detect_leaks=0");
-    if (needs_registration(launch))
-        strlist_add(arena, &launch->environment, "KMP_DUPLICATE_LIB_OK=TRUE");
+    if (spawn->filter)
+        strlist_add(arena, &spawn->environment, "LSAN_OPTIONS=detect_leaks=0");
+    if (needs_registration(spawn))
+        strlist_add(arena, &spawn->environment, "KMP_DUPLICATE_LIB_OK=TRUE");
 }
 
 static void lower_limit(int resource, rlim_t value)
@@ -96,26 +96,26 @@ static void lower_limit(int resource, rlim_t value)
 
 /* The kernel's limits catch what is too quick for the supervisor. There is none on address space,
  * of which sanitizers, threads and CUDA reserve far more than they use. */
-static void set_limits(const struct launch *launch)
+static void set_limits(const struct spawn *spawn)
 {
     /* One byte, unlike none, also keeps the system's crash reporter from being called. */
     lower_limit(RLIMIT_CORE, 1);
-    if (!launch->limits)
+    if (!spawn->limits)
         return;
-    lower_limit(RLIMIT_FSIZE, (rlim_t)launch->limits->disk_bytes);
+    lower_limit(RLIMIT_FSIZE, (rlim_t)spawn->limits->disk_bytes);
     lower_limit(RLIMIT_NOFILE, OPEN_FILES_MAX);
     /* This one counts all of the user's tasks, wherever they run. */
     lower_limit(RLIMIT_NPROC, (rlim_t)usage_system_tasks() + NEW_TASKS_MAX);
 }
 
-static void reset_signals(const struct launch *launch)
+static void reset_signals(const struct spawn *spawn)
 {
     sigset_t none;
 
     for (int number = 1; number < NSIG; number++)
         sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     /* A driver reports a signal that ends the compiler proper as an internal compiler error. */
-    if (launch->profile == SANDBOX_COMPILE)
+    if (spawn->profile == SANDBOX_COMPILE)
         sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
@@ -130,63 +130,63 @@ static bool hand_over_filter(const struct sock_fprog *filter)
            dup2(fd, FILTER_FD) >= 0;
 }
 
-static bool confine_files(const struct launch *launch)
+static bool confine_files(const struct spawn *spawn)
 {
     char path[REGISTRATION_PATH_BYTES];
     struct file_rule own_files[2];
     size_t count = 0;
 
     registration_path(path, getpid());
-    if (needs_registration(launch) && registration_make(path))
+    if (needs_registration(spawn) && registration_make(path))
         own_files[count++] = (struct file_rule){.path = path, .access = FILES_DEVICE};
     /* The CUDA driver names its threads by writing to /proc/self/task/N/comm. */
     own_files[count++] = (struct file_rule){
         .path = "/proc/self/task",
-        .access = launch->profile == SANDBOX_GPU ? FILES_DEVICE : FILES_READ,
+        .access = spawn->profile == SANDBOX_GPU ? FILES_DEVICE : FILES_READ,
     };
-    return landlock_confine(launch->landlock_version, &launch->files,
+    return landlock_confine(spawn->landlock_version, &spawn->files,
                             &(struct file_rules){.all = {own_files, count}});
 }
 
 /* Returns NULL, or the step that failed. */
-static const char *confine(const struct launch *launch, int report_fd)
+static const char *confine(const struct spawn *spawn, int report_fd)
 {
-    if (launch->bubblewrapped)
-        return dup2(report_fd, REPORT_FD) >= 0 && hand_over_filter(launch->filter)
+    if (spawn->bubblewrapped)
+        return dup2(report_fd, REPORT_FD) >= 0 && hand_over_filter(spawn->filter)
                    ? NULL
                    : "preparing bubblewrap";
-    if (!launch->filter)
+    if (!spawn->filter)
         return NULL;
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
         return "giving up privileges";
-    if (launch->landlock_version && !confine_files(launch))
+    if (spawn->landlock_version && !confine_files(spawn))
         return "confining its files";
-    return syscall_filter_install(launch->filter) ? NULL : "filtering its system calls";
+    return syscall_filter_install(spawn->filter) ? NULL : "filtering its system calls";
 }
 
-const char *launch_become(const struct launch *launch, const int outputs[3])
+const char *spawn_become(const struct spawn *spawn, const int outputs[3])
 {
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    int input = open(launch->input ? launch->input : "/dev/null", O_RDONLY | O_CLOEXEC);
+    int input = open(spawn->input ? spawn->input : "/dev/null", O_RDONLY | O_CLOEXEC);
     if (input < 0)
         return "opening its input";
     if (dup2(input, 0) < 0 || dup2(outputs[0], 1) < 0 || dup2(outputs[1], 2) < 0)
         return "connecting its output";
-    if (launch->dir && chdir(launch->dir) != 0)
+    if (spawn->dir && chdir(spawn->dir) != 0)
         return "entering its folder";
-    set_limits(launch);
-    reset_signals(launch);
-    const char *failed_step = confine(launch, outputs[2]);
+    set_limits(spawn);
+    reset_signals(spawn);
+    const char *failed_step = confine(spawn, outputs[2]);
     if (failed_step)
         return failed_step;
-    launch_exec(launch->program, launch->argv.items, launch->environment.items);
+    spawn_exec(spawn->program, spawn->argv.items, spawn->environment.items);
     return "";
 }
 
 /* A program just written is busy until each supervisor born meanwhile has closed its copy of the
  * descriptor. */
-void launch_exec(const char *program, const char **argv, const char **environment)
+void spawn_exec(const char *program, const char **argv, const char **environment)
 {
     for (int tries = 0; tries < BUSY_TRIES; tries++) {
         execve(program, (char **)argv, (char **)environment);
@@ -196,12 +196,12 @@ void launch_exec(const char *program, const char **argv, const char **environmen
     }
 }
 
-static const char *outside_cause(const struct launch *launch, const struct process_result *result)
+static const char *outside_cause(const struct spawn *spawn, const struct process_result *result)
 {
     bool failed =
         result->end == PROCESS_SIGNALED || (result->end == PROCESS_EXITED && result->code);
 
-    if (failed && needs_registration(launch) && strstr(result->err, "Can't open SHM"))
+    if (failed && needs_registration(spawn) && strstr(result->err, "Can't open SHM"))
         return "its OpenMP runtime needs more of /dev/shm than the sandbox gives";
     if (result->end != PROCESS_SIGNALED)
         return NULL;
@@ -209,7 +209,7 @@ static const char *outside_cause(const struct launch *launch, const struct proce
     case SIGXFSZ:
         return "it went over the limit on the size of a file";
     case SIGSYS:
-        return launch->filter ? "it made a kind of system call that the sandbox forbids" : NULL;
+        return spawn->filter ? "it made a kind of system call that the sandbox forbids" : NULL;
     case SIGKILL:
     case SIGTERM:
     case SIGXCPU:
@@ -219,9 +219,9 @@ static const char *outside_cause(const struct launch *launch, const struct proce
     }
 }
 
-void launch_explain(const struct launch *launch, struct process_result *result)
+void spawn_explain(const struct spawn *spawn, struct process_result *result)
 {
-    const char *cause = launch->limits ? outside_cause(launch, result) : NULL;
+    const char *cause = spawn->limits ? outside_cause(spawn, result) : NULL;
 
     if (cause) {
         result->end = PROCESS_OVER_LIMIT;

@@ -1,7 +1,7 @@
 /* All that it takes to start one subprocess, worked out beforehand so that neither its supervisor
  * nor the new process needs the heap. Private to agent/process/. */
-#ifndef CULPRIT_PROCESS_LAUNCH_H
-#define CULPRIT_PROCESS_LAUNCH_H
+#ifndef CULPRIT_PROCESS_SPAWN_H
+#define CULPRIT_PROCESS_SPAWN_H
 
 #include "agent/process/file_rules.h"
 #include "agent/process/syscall_filter.h"
@@ -11,7 +11,7 @@
 #define REPORT_FD 3
 #define FILTER_FD 4
 
-struct launch {
+struct spawn {
     const char *name;    /* for messages */
     const char *program; /* a path */
     struct strlist argv, environment;
@@ -29,24 +29,24 @@ struct launch {
 };
 
 /* The path of a program, by the PATH in that environment; NULL if it is not there. */
-const char *launch_find(struct arena *arena, const char *name, struct strlist environment);
+const char *spawn_find(struct arena *arena, const char *name, struct strlist environment);
 
 /* Turns the calling process, which must be new, into the subprocess. `outputs` are the descriptors
  * for its output, its errors and its report. Returns only on failure, with errno set and words for
  * the step that failed: "" for the exec itself. */
-const char *launch_become(const struct launch *launch, const int outputs[3]);
+const char *spawn_become(const struct spawn *spawn, const int outputs[3]);
 
 /* execve(), with patience for a program that has only just been written. */
-void launch_exec(const char *program, const char **argv, const char **environment);
+void spawn_exec(const char *program, const char **argv, const char **environment);
 
-/* Removes what launch_become() made for that process outside its folder. */
-void launch_clean_up(const struct launch *launch, pid_t pid);
+/* Removes what spawn_become() made for that process outside its folder. */
+void spawn_clean_up(const struct spawn *spawn, pid_t pid);
 
 /* Adds the variables that a sandboxed program's runtime libraries need. */
-void launch_add_variables(struct arena *arena, struct launch *launch);
+void spawn_add_variables(struct arena *arena, struct spawn *spawn);
 
 /* Where the sandbox or an outsider ended the process, says so in the result, since that is no
  * evidence about the program. */
-void launch_explain(const struct launch *launch, struct process_result *result);
+void spawn_explain(const struct spawn *spawn, struct process_result *result);
 
 #endif
