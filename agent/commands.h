@@ -5,6 +5,7 @@
 #include "common/base/command.h"
 
 extern const struct command run_command;
+extern const struct command try_command;
 extern const struct command check_command;
 extern const struct command list_command;
 extern const struct command info_command;

@@ -66,7 +66,22 @@ static struct trial first_trial(struct arena *arena, const struct failure *failu
     return trial;
 }
 
-/* The first workaround says which of the permits that were taken away is the one that matters. */
+static void narrow(permit_set *permits, permit_set to)
+{
+    if (*permits & to)
+        *permits &= to;
+}
+
+static permit_set excuses_of(const struct variant *variant)
+{
+    permit_set excuses = 0;
+
+    for (size_t i = 0; i < variant->checks.count; i++)
+        excuses |= variant->checks.items[i].excused_by;
+    return excuses;
+}
+
+/* Of the permits that strict floating point took away, names those that can be the one at work. */
 static void name_permits(struct inquiry *inquiry, struct explanation *explanation)
 {
     struct arena *arena = inquiry->arena;
@@ -78,8 +93,10 @@ static void name_permits(struct inquiry *inquiry, struct explanation *explanatio
         diagnosis->workarounds.count
             ? permits_cured_by(inquiry->toolchain, diagnosis->workarounds.items[0])
             : 0;
-    if (narrower & explanation->permits)
-        explanation->permits &= narrower;
+    narrow(&explanation->permits, narrower);
+    narrow(&explanation->permits,
+           inquiry_with(inquiry, diagnosis->minimal_flags, NULL, NULL)->got.result.permits);
+    narrow(&explanation->permits, excuses_of(inquiry->variant));
     diagnosis->summary =
         arena_printf(arena, "%s The liberty that it takes: %s.", diagnosis->summary,
                      strlist_join(arena, permits_to_names(arena, explanation->permits), " or "));

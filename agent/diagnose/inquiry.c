@@ -1,8 +1,5 @@
 #include "agent/diagnose/inquiry.h"
 
-#include <ctype.h>
-#include <string.h>
-
 #include "common/base/clock.h"
 #include "common/base/text.h"
 
@@ -73,25 +70,6 @@ const struct sighting *inquiry_unoptimized(struct inquiry *inquiry)
 {
     return inquiry_adding(inquiry, flags_of(inquiry->arena, inquiry->repertoire->unoptimized),
                           "flags", "unoptimized");
-}
-
-static bool is_word_character(char c)
-{
-    return isalnum((unsigned char)c) || c == '_';
-}
-
-bool sources_mention(const struct variant *variant, struct strlist words)
-{
-    for (size_t i = 0; i < variant->sources.count; i++)
-        for (size_t w = 0; w < words.count; w++) {
-            const char *text = variant->sources.items[i].data, *word = words.items[w];
-
-            for (const char *at = text; (at = strcasestr(at, word)); at++)
-                if ((at == text || !is_word_character(at[-1])) &&
-                    !is_word_character(at[strlen(word)]))
-                    return true;
-        }
-    return false;
 }
 
 struct judgement judge(struct inquiry *inquiry, enum cause cause, enum component component,

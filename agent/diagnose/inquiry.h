@@ -4,6 +4,7 @@
 
 #include "agent/diagnose/diagnose.h"
 #include "agent/diagnose/repertoire.h"
+#include "agent/diagnose/sources.h"
 
 enum answer { ANSWER_NONE, ANSWER_PASSES, ANSWER_FAILS };
 
@@ -47,9 +48,6 @@ const struct sighting *inquiry_with(struct inquiry *inquiry, struct strlist flag
 const struct sighting *inquiry_adding(struct inquiry *inquiry, struct strlist more,
                                       const char *change, const char *text);
 const struct sighting *inquiry_unoptimized(struct inquiry *inquiry);
-
-/* Whether any source holds one of the words, as a whole word in any letter case. */
-bool sources_mention(const struct variant *variant, struct strlist words);
 
 struct judgement judge(struct inquiry *inquiry, enum cause cause, enum component component,
                        const char *format, ...) PRINTF_LIKE(4, 5);

@@ -41,11 +41,6 @@ struct judgement test_strict_floating_point(struct inquiry *inquiry)
     return (struct judgement){0};
 }
 
-static bool uses_floating_point(const struct variant *variant)
-{
-    return sources_mention(variant, STRLIST("float", "double", "real", "complex", "_Complex"));
-}
-
 static struct judgement test_reduction_order(struct inquiry *inquiry)
 {
     if (!(inquiry->failing->got.result.permits & REDUCTION_ORDER) ||

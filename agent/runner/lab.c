@@ -64,6 +64,7 @@ struct lab *lab_open(const struct settings *settings, struct error *error)
     if (sandbox_advice())
         log_note("%s", sandbox_advice());
     fingerprint_take(arena, &lab->fingerprint);
+    lab->toolchains_were_named = request.compilers.count || request.modules.count;
     lab->jobs = jobs ? (int)jobs : lab->fingerprint.usable_cpus;
     lab->gpu_targets = setting_list(settings, "gpu-target");
     lab->cpu_key = cpu_key(arena, &lab->fingerprint.machine.cpu);

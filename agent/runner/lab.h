@@ -14,6 +14,7 @@
 struct lab {
     struct fingerprint fingerprint;
     struct toolchain_list toolchains;
+    bool toolchains_were_named; /* and not simply all that could be found */
     int jobs;
     struct strlist gpu_targets; /* --gpu-target */
 

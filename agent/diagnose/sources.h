@@ -1,0 +1,12 @@
+/* Rough questions about a program's text. They err towards yes: comments count too. */
+#ifndef CULPRIT_DIAGNOSE_SOURCES_H
+#define CULPRIT_DIAGNOSE_SOURCES_H
+
+#include "common/protocol/manifest.h"
+
+/* Whether any source holds one of the words, as a whole word in any letter case. */
+bool sources_mention(const struct variant *variant, struct strlist words);
+
+bool uses_floating_point(const struct variant *variant);
+
+#endif

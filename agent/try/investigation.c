@@ -1,0 +1,235 @@
+#include "agent/try/investigation.h"
+
+#include <stdlib.h>
+
+#include "agent/process/pool.h"
+#include "agent/reporting/progress.h"
+#include "agent/reporting/table.h"
+#include "agent/try/peers.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
+
+/* Few threads can hide a fault, whatever the number of cores. */
+enum { MANY_THREADS = 16, FEW_THREADS = 2 };
+
+/* Work spread over threads. What it makes outlives each job, in the job's own arena. */
+struct round {
+    struct investigation *investigation;
+    struct arena *arenas;
+    struct progress progress;
+};
+
+static void run_round(struct investigation *in, struct arena *arena, const char *noun, size_t count,
+                      bool (*work)(void *, struct arena *, size_t))
+{
+    struct round round = {in, ARENA_ARRAY(arena, struct arena, count)};
+
+    for (size_t i = 0; i < count; i++)
+        *LIST_PUSH(arena, &in->arenas) = &round.arenas[i];
+    progress_start(&round.progress, noun, count, INT64_MAX);
+    pool_run(in->lab->jobs, count, work, &round);
+    progress_finish(&round.progress);
+}
+
+static bool run_trial(void *context, struct arena *scratch, size_t index)
+{
+    struct round *round = context;
+    struct investigation *in = round->investigation;
+    struct trial *trial = &in->plan.trials.items[index];
+
+    (void)scratch;
+    trial->keep_output = true;
+    in->results[index] = trial_run(in->lab, &round->arenas[index], trial);
+    progress_step(&round->progress, outcome_misbehaves(in->results[index].result.outcome));
+    return true;
+}
+
+static bool run_matrix(struct investigation *in, struct arena *arena, const struct matrix *matrix,
+                       const struct variant *variant, struct error *error)
+{
+    struct reproducer holder = {.variants = {(struct variant *)variant, 1}};
+    const struct reproducer *only = &holder;
+    struct matrix flags_only = {.flags = matrix->flags};
+
+    in->variant = variant;
+    if (!plan_make(in->lab, arena, &(struct catalogue){{&only, 1}}, &flags_only, &in->plan, error))
+        return false;
+    if (!in->plan.trials.count)
+        return error_set(error, "no compiler that was found or named builds %s",
+                         language_names[variant->language]);
+    in->results = ARENA_ARRAY(arena, struct trial_result, in->plan.trials.count);
+    run_round(in, arena, "builds", in->plan.trials.count, run_trial);
+    in->failing = in->tested = 0;
+    for (size_t i = 0; i < in->plan.trials.count; i++) {
+        in->tested += outcome_is_evidence(in->results[i].result.outcome);
+        in->failing += outcome_misbehaves(in->results[i].result.outcome);
+    }
+    return !process_cancelled() || error_set(error, "interrupted");
+}
+
+static bool refuse_untested(const struct investigation *in, struct error *error)
+{
+    for (size_t i = 0; i < in->plan.trials.count; i++)
+        if (in->results[i].result.outcome == OUTCOME_BUILD_ERROR) {
+            const struct result *result = &in->results[i].result;
+
+            log_note("%s", result->log ? result->log : result->reason);
+            return error_set(error, "the program does not compile with %s; the errors are above",
+                             in->plan.trials.items[i].recipe.toolchain->label);
+        }
+    return error_set(error, "the program could not be run: %s", in->results[0].result.reason);
+}
+
+/* A program that ever gives a failing exit status checks itself, and is its own judge. */
+static bool checks_itself(const struct investigation *in)
+{
+    for (size_t i = 0; i < in->plan.trials.count; i++) {
+        const struct check_value *status = result_check(&in->results[i].result, EXIT_CHECK_NAME);
+
+        if (status && status->got)
+            return true;
+    }
+    return false;
+}
+
+static bool find_failures(struct investigation *in, struct arena *arena,
+                          const struct matrix *matrix, int threads, struct error *error)
+{
+    const struct subject *subject = in->subject;
+    size_t suspect = 0;
+
+    in->reference = (struct reference){.output = subject->expected, .source = "--expect gives"};
+    if (!run_matrix(in, arena, matrix, subject_variant(arena, subject, threads, subject->expected),
+                    error))
+        return false;
+    if (!in->tested)
+        return refuse_untested(in, error);
+    if (subject->expected || checks_itself(in))
+        return true;
+    while (!outcome_is_evidence(in->results[suspect].result.outcome))
+        suspect++;
+    /* A crash needs no reference, so it is diagnosed even where the output is unstable. */
+    if (!reference_find(in->lab, arena, &in->plan.trials.items[suspect], in->options.peers,
+                        &in->reference, error))
+        return in->failing > 0;
+    in->options.reference_disputed = in->reference.disputed;
+    return !in->reference.output ||
+           run_matrix(in, arena, matrix,
+                      subject_variant(arena, subject, threads, in->reference.output), error);
+}
+
+static bool diagnose_group(void *context, struct arena *scratch, size_t index)
+{
+    struct round *round = context;
+    struct investigation *in = round->investigation;
+
+    (void)scratch;
+    in->of_group[index] = diagnose_distinct(in->lab, &round->arenas[index], &in->options,
+                                            in->groups.all.items[index]);
+    progress_step(&round->progress, false);
+    return true;
+}
+
+static int gravest_first(const void *a, const void *b)
+{
+    static const int ranks[CAUSE_COUNT] = {[CAUSE_TOOLCHAIN_BUG] = 0,
+                                           [CAUSE_NONPORTABLE_CODE] = 1,
+                                           [CAUSE_UNDETERMINED] = 2,
+                                           [CAUSE_TEST_TOO_STRICT] = 3,
+                                           [CAUSE_PERMITTED_OPTIMIZATION] = 4};
+    const struct diagnosis *left = &((const struct explanation *)a)->diagnosis;
+    const struct diagnosis *right = &((const struct explanation *)b)->diagnosis;
+
+    if (left->cause != right->cause)
+        return ranks[left->cause] - ranks[right->cause];
+    return left->result < right->result ? -1 : 1;
+}
+
+/* With no manifest, it is the diagnosis that finds a value excused. */
+static void excuse(struct investigation *in, struct explanation *explanation)
+{
+    struct diagnosis *diagnosis = &explanation->diagnosis;
+
+    for (size_t i = 0; i <= explanation->also_cured.count; i++) {
+        int64_t seq = i ? explanation->also_cured.items[i - 1] : diagnosis->result;
+        struct result *result = &in->results[seq].result;
+
+        if (result->outcome == OUTCOME_WRONG && result->permits & explanation->permits)
+            result->outcome = OUTCOME_DIFFERS;
+    }
+    for (size_t i = 0; i < diagnosis->experiments.count; i++) {
+        enum outcome *outcome = &diagnosis->experiments.items[i].outcome;
+
+        in->passes_somewhere |= *outcome == OUTCOME_PASS;
+        if (*outcome == OUTCOME_WRONG && explanation->permits)
+            *outcome = OUTCOME_DIFFERS;
+    }
+}
+
+static void diagnose_failures(struct investigation *in, struct arena *arena)
+{
+    struct explanation_list *all = &in->explanations;
+    struct failure_list failures = {0};
+
+    for (size_t i = 0; i < in->plan.trials.count; i++)
+        if (outcome_misbehaves(in->results[i].result.outcome))
+            *LIST_PUSH(arena, &failures.all) = (struct failure){
+                (int64_t)i, &in->plan.trials.items[i], in->results[i].result.outcome};
+    log_note("It misbehaves in %zu of %s. Looking for the cause.", in->failing,
+             count_of(arena, in->tested, "build"));
+    in->groups = failures_group(arena, failures);
+    in->of_group = ARENA_ARRAY(arena, struct explanation_list, in->groups.all.count);
+    run_round(in, arena, "diagnoses", in->groups.all.count, diagnose_group);
+    for (size_t g = 0; g < in->groups.all.count; g++)
+        for (size_t i = 0; i < in->of_group[g].all.count; i++) {
+            excuse(in, &in->of_group[g].all.items[i]);
+            *LIST_PUSH(arena, &all->all) = in->of_group[g].all.items[i];
+        }
+    if (all->all.count)
+        qsort(all->all.items, all->all.count, sizeof(struct explanation), gravest_first);
+}
+
+bool investigate(struct investigation *in, struct lab *lab, struct arena *arena,
+                 const struct subject *subject, const struct matrix *matrix, struct error *error)
+{
+    static const int usual_threads[] = {MANY_THREADS, FEW_THREADS};
+    const int *threads = matrix->threads.count ? matrix->threads.items : usual_threads;
+    size_t counts = matrix->threads.count ? matrix->threads.count : COUNT_OF(usual_threads);
+
+    *in = (struct investigation){
+        .lab = lab, .subject = subject, .options = {peers_find(lab, arena), INT64_MAX}};
+    /* What a program prints may depend on its thread count, so each has a reference of its own. */
+    for (size_t i = 0; i < (subject->uses_openmp ? counts : 1) && !in->failing; i++)
+        if (!find_failures(in, arena, matrix, subject->uses_openmp ? threads[i] : 0, error))
+            return false;
+    in->passes_somewhere = in->tested > in->failing || (in->reference.output && !subject->expected);
+    if (!in->failing)
+        return true;
+    diagnose_failures(in, arena);
+    if (process_cancelled())
+        return error_set(error, "interrupted");
+    return subject->expected || !in->reference.output ||
+           reference_confirm(lab, arena, &in->reference, error);
+}
+
+void investigation_free(struct investigation *in)
+{
+    for (size_t i = 0; i < in->arenas.count; i++)
+        arena_free(in->arenas.items[i]);
+}
+
+const char *failure_symptom(struct arena *arena, const struct investigation *in,
+                            const struct failure *failure)
+{
+    const struct trial_result *got = &in->results[failure->seq];
+    const struct check_value *status = result_check(&got->result, EXIT_CHECK_NAME);
+    const char *sometimes = failure->outcome == OUTCOME_FLAKY ? "on some runs " : "";
+
+    if (!status)
+        return arena_printf(arena, "%s%s", sometimes, got->result.reason);
+    if (status->got)
+        return arena_printf(arena, "%sit exits with status %d", sometimes, (int)status->got);
+    return arena_printf(arena, "%sit prints %s", sometimes,
+                        first_difference(arena, got->worst->output, in->reference.output->data,
+                                         in->variant->tolerance));
+}

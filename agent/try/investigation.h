@@ -1,0 +1,36 @@
+/* Runs a user's program over a matrix, decides what is right, and diagnoses what is not. */
+#ifndef CULPRIT_TRY_INVESTIGATION_H
+#define CULPRIT_TRY_INVESTIGATION_H
+
+#include "agent/diagnose/diagnose.h"
+#include "agent/try/reference.h"
+#include "agent/try/subject.h"
+
+struct investigation {
+    struct lab *lab;
+    const struct subject *subject;
+    const struct variant *variant; /* as it was finally checked */
+    struct reference reference;    /* its `output` is NULL for a program that checks itself */
+    struct plan plan;
+    struct trial_result *results;         /* one for each trial, whose index is its `seq` */
+    struct explanation_list explanations; /* the gravest first */
+    size_t failing, tested;
+    bool passes_somewhere; /* in any build at all, the experiments included */
+
+    struct diagnosis_options options;
+    struct failure_groups groups;
+    struct explanation_list *of_group;
+    LIST(struct arena *) arenas; /* of the threads' work */
+};
+
+/* Fails if the job cannot be done: nothing builds or runs, or there is nothing to compare with.
+ * Call investigation_free() either way. */
+bool investigate(struct investigation *investigation, struct lab *lab, struct arena *arena,
+                 const struct subject *subject, const struct matrix *matrix, struct error *error);
+void investigation_free(struct investigation *investigation);
+
+/* How the failure showed: "it prints "3" in place of "4"". */
+const char *failure_symptom(struct arena *arena, const struct investigation *investigation,
+                            const struct failure *failure);
+
+#endif

@@ -1,0 +1,146 @@
+/* The verdict as a bug report. */
+#include <stdio.h>
+#include <string.h>
+
+#include "agent/client/scrub.h"
+#include "agent/reporting/table.h"
+#include "agent/try/account.h"
+#include "common/analysis/microarch.h"
+#include "common/base/buffer.h"
+#include "common/base/text.h"
+
+/* Text that stays text in a paragraph or a table's cell. */
+static const char *plain(struct arena *arena, const char *text)
+{
+    struct buffer escaped = {0};
+
+    for (text = text_for_terminal(arena, text); *text; text++) {
+        buffer_add_text(&escaped, strchr("\\`*_[]<>|#@", *text) ? "\\" : "");
+        buffer_add(&escaped, text, 1);
+    }
+    return buffer_finish(&escaped, arena);
+}
+
+static void print_block(struct arena *arena, const char *kind, const char *text)
+{
+    const char *fence = "```";
+
+    while (strstr(text, fence))
+        fence = arena_printf(arena, "%s`", fence);
+    printf("%s%s\n%s%s%s\n\n", fence, kind, text_for_terminal(arena, text),
+           text_ends(text, "\n") ? "" : "\n", fence);
+}
+
+static void print_file(struct arena *arena, const struct file *file)
+{
+    enum language language = language_of_file(file->path);
+
+    printf("%s:\n\n", plain(arena, file->path));
+    print_block(arena, language == LANGUAGE_NONE ? "" : language_names[language], file->data);
+}
+
+static const char *command_of(struct arena *arena, const struct trial *trial)
+{
+    const struct variant *variant = trial->recipe.variant;
+    struct strlist build = {0};
+
+    strlist_add(arena, &build,
+                path_name(trial->recipe.toolchain->drivers[variant->language].items[0]));
+    strlist_extend(arena, &build, recipe_flags(arena, &trial->recipe, NULL));
+    strlist_extend(arena, &build, variant->steps.items[0].sources);
+    for (size_t i = 0; i < variant->libraries.count; i++)
+        strlist_add(arena, &build, arena_printf(arena, "-l%s", variant->libraries.items[i]));
+    return arena_printf(
+        arena, "%s -o program\n%s%s%s", text_for_shell(arena, build),
+        trial->threads ? arena_printf(arena, "OMP_NUM_THREADS=%d ", trial->threads) : "",
+        text_for_shell(arena, strlist_concat(arena, STRLIST("./program"), variant->arguments)),
+        variant->input ? " < input.txt" : "");
+}
+
+static void print_tool(struct arena *arena, const char *role, const struct tool *tool)
+{
+    if (tool->family)
+        printf("| %s | %s%s%s |\n", role, plain(arena, tool_describe(arena, tool)),
+               tool->build ? ", " : "", plain(arena, tool->build ? tool->build : ""));
+}
+
+static void print_environment(struct arena *arena, const struct report *report)
+{
+    const struct toolchain_info *toolchain = &report->toolchains.items[0];
+    const struct machine *machine = &report->machine;
+
+    printf("## Environment\n\n| Part | Version |\n|---|---|\n");
+    print_tool(arena, "Compiler", &toolchain->compiler);
+    print_tool(arena, "Host compiler", &toolchain->host_compiler);
+    print_tool(arena, "Assembler", &toolchain->assembler);
+    print_tool(arena, "Linker", &toolchain->linker);
+    print_tool(arena, "C library", &toolchain->libc);
+    print_tool(arena, "Target", &(struct tool){toolchain->target});
+    print_tool(arena, "CPU",
+               &(struct tool){microarch_name(arena, &machine->cpu), NULL, machine->cpu.brand});
+    for (size_t i = 0; i < machine->gpus.count; i++)
+        print_tool(
+            arena, "GPU",
+            &(struct tool){machine->gpus.items[i].name, NULL, machine->gpus.items[i].driver});
+    print_tool(arena, "System", &(struct tool){machine->os});
+    printf("\n");
+}
+
+static void print_experiments(struct arena *arena, const struct diagnosis *diagnosis)
+{
+    printf("## Experiments\n\n| Change | Flags | Outcome |\n|---|---|---|\n");
+    for (size_t i = 0; i < diagnosis->experiments.count; i++) {
+        const struct experiment *experiment = &diagnosis->experiments.items[i];
+
+        printf("| %s | %s | %s |\n", plain(arena, experiment->text),
+               plain(arena, flags_text(arena, experiment->flags)),
+               outcome_names[experiment->outcome]);
+    }
+    printf("\n");
+    if (diagnosis->assembly_diff) {
+        printf("## Assembly, against the nearest passing build\n\n");
+        print_block(arena, "diff", diagnosis->assembly_diff);
+    }
+}
+
+void account_print_markdown(struct arena *arena, const struct investigation *in)
+{
+    if (!in->explanations.all.count) {
+        printf("%s\n", plain(arena, account_headline(arena, in)));
+        return;
+    }
+    const struct explanation *gravest = &in->explanations.all.items[0];
+    struct trial trial = *gravest->failure->trial;
+    /* It is meant to be posted, so it is scrubbed as a report is. */
+    struct report report = {.machine = in->lab->fingerprint.machine};
+    *LIST_PUSH(arena, &report.toolchains) = *in->results[gravest->failure->seq].toolchain;
+    *LIST_PUSH(arena, &report.diagnoses) = gravest->diagnosis;
+    report_scrub(arena, &report);
+    const struct diagnosis *diagnosis = &report.diagnoses.items[0];
+
+    trial.recipe = trial_recipe(in->lab, arena, &trial);
+    printf("# %s with %s: %s\n\n%s\n\n", plain(arena, trial.recipe.toolchain->label),
+           plain(arena, flags_text(arena, trial.recipe.flags)),
+           plain(arena, failure_symptom(arena, in, gravest->failure)),
+           plain(arena, diagnosis->summary));
+    printf("- The smallest flags that still fail: %s\n",
+           plain(arena, flags_text(arena, diagnosis->minimal_flags)));
+    for (size_t i = 0; i < diagnosis->workarounds.count; i++)
+        printf("- Avoided by adding %s\n",
+               plain(arena, flags_text(arena, diagnosis->workarounds.items[i])));
+    printf("\n## To reproduce\n\n");
+    print_block(arena, "sh", command_of(arena, &trial));
+    for (size_t i = 0; i < in->variant->sources.count; i++)
+        print_file(arena, &in->variant->sources.items[i]);
+    for (size_t i = 0; i < in->subject->headers.count; i++)
+        if (!file_set_find(in->variant->sources, in->subject->headers.items[i].path))
+            print_file(arena, &in->subject->headers.items[i]);
+    if (in->variant->input && in->variant->input->size <= SOURCE_BYTES_MAX)
+        print_file(arena, in->variant->input);
+    if (in->reference.output) {
+        printf("It should print:\n\n");
+        print_block(arena, "", in->reference.output->data);
+    }
+    print_environment(arena, &report);
+    print_experiments(arena, diagnosis);
+}

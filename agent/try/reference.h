@@ -1,0 +1,27 @@
+/* Decides what a program that only prints ought to print. */
+#ifndef CULPRIT_TRY_REFERENCE_H
+#define CULPRIT_TRY_REFERENCE_H
+
+#include "agent/runner/trial.h"
+
+struct reference {
+    const struct file *output; /* NULL if no unoptimized build ran to a good end */
+    struct trial trial;        /* that printed it */
+    const char *source;        /* in words: "gcc 12.2.0 and clang 14.0.6 print unoptimized" */
+    bool disputed;             /* the suspect printed something else, even unoptimized */
+};
+
+/* Runs the program unoptimized and with strict floating point, under the suspect's compiler and
+ * under another. Fails if the output changes from run to run. */
+bool reference_find(struct lab *lab, struct arena *arena, const struct trial *suspect,
+                    struct toolchain_list peers, struct reference *reference, struct error *error);
+
+/* Runs it once more, since a clock in the output shows only after some time. */
+bool reference_confirm(struct lab *lab, struct arena *arena, const struct reference *reference,
+                       struct error *error);
+
+/* "line 3 is 'a', not 'b'": where two outputs first part. */
+const char *first_difference(struct arena *arena, const char *got, const char *want,
+                             double tolerance);
+
+#endif

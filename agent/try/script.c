@@ -1,0 +1,181 @@
+#include "agent/try/script.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "agent/diagnose/repertoire.h"
+#include "agent/diagnose/search.h"
+#include "agent/reporting/journal.h"
+#include "agent/reporting/table.h"
+#include "agent/try/account.h"
+#include "agent/try/script_run.h"
+#include "common/base/log.h"
+
+enum { FLAGS_IN_A_CURE_MAX = 2 };
+
+/* One toolchain and flag list. A build may take an hour, so no more are made than the cure needs.
+ */
+struct attempt {
+    struct script *script;
+    const struct toolchain *toolchain;
+    enum language language;
+    struct strlist flags;
+    permit_set permits;
+};
+
+static bool cures(void *context, struct strlist more)
+{
+    const struct attempt *attempt = context;
+
+    return script_run(attempt->script, attempt->toolchain,
+                      strlist_concat(attempt->script->arena, attempt->flags, more)) == OUTCOME_PASS;
+}
+
+static struct strlist find_cure(struct arena *arena, struct attempt *attempt)
+{
+    const struct repertoire *repertoire = repertoire_of(attempt->toolchain);
+    /* The project's own makefiles may turn FMA on. */
+    struct strlist candidates =
+        cure_candidates(arena, attempt->toolchain, attempt->language, attempt->flags,
+                        attempt->permits | PERMIT_BIT(PERMIT_CONTRACT));
+    struct strlist cure =
+        search_earliest(arena, (struct oracle){cures, attempt}, candidates, FLAGS_IN_A_CURE_MAX);
+    struct strlist last_resorts = flags_of(arena, repertoire->levels ? "-O1 -O0" : NULL);
+
+    for (size_t i = 0; i < last_resorts.count && !cure.count; i++)
+        if (cures(attempt, STRLIST(last_resorts.items[i])))
+            strlist_add(arena, &cure, last_resorts.items[i]);
+    return cure;
+}
+
+static void conclude(struct arena *arena, const struct attempt *attempt, struct strlist cure,
+                     struct diagnosis *diagnosis)
+{
+    const struct definer *definer = repertoire_of(attempt->toolchain)->definers[0];
+
+    if (!cure.count) {
+        diagnosis->summary =
+            "The script fails even unoptimized, so flags are unlikely to be the "
+            "cause. Check that it passes anywhere, and that it rebuilds everything "
+            "with $CC and $CFLAGS.";
+        return;
+    }
+    *LIST_PUSH(arena, &diagnosis->workarounds) = cure;
+    diagnosis->summary =
+        "An optimization brings the failure out. That may be a compiler's bug or "
+        "undefined behaviour in the project: run its tests with -fsanitize=address,undefined, "
+        "or cut the case down and give it to 'culprit-agent try'.";
+    if (permits_cured_by(attempt->toolchain, cure)) {
+        diagnosis->cause = CAUSE_PERMITTED_OPTIMIZATION;
+        diagnosis->summary = "Not a compiler's bug: these flags let it change floating-point "
+                             "results, and the tests expect one of the valid answers.";
+    }
+    for (; definer && definer->flag; definer++)
+        if (definer->convicts && strlist_has(cure, definer->flag)) {
+            diagnosis->cause = CAUSE_NONPORTABLE_CODE;
+            diagnosis->summary = arena_printf(
+                arena, "The project very likely %s, which is undefined.", definer->fault);
+        }
+}
+
+/* Returns the script's outcome under the flags as they were given. */
+static enum outcome investigate_one(const struct settings *settings, struct attempt *attempt,
+                                    struct journal *journal)
+{
+    struct arena *arena = settings->arena;
+    struct script *script = attempt->script;
+    const struct resolved_flags *resolved =
+        toolchain_resolve(attempt->toolchain, attempt->language, attempt->flags);
+    struct diagnosis diagnosis = {.result = (int64_t)journal->report.results.count,
+                                  .minimal_flags = attempt->flags};
+    int builds_before = script->builds;
+    struct result result = {.reproducer = "your-script",
+                            .variant = "host",
+                            .revision = script->revision,
+                            .flags = attempt->flags,
+                            .gpu = NO_GPU,
+                            .permits = resolved->permits,
+                            .march = resolved->march,
+                            .isa = resolved->isa,
+                            .outcome = OUTCOME_SKIPPED,
+                            .reason = resolved->refusal};
+
+    attempt->permits = resolved->permits;
+    if (!resolved->refusal)
+        result.outcome = script_run(script, attempt->toolchain, attempt->flags);
+    if (result.outcome == OUTCOME_WRONG) {
+        result.log = script->last_log;
+        conclude(arena, attempt, find_cure(arena, attempt), &diagnosis);
+        diagnosis.builds = script->builds - builds_before;
+        journal_add_diagnosis(journal, &diagnosis);
+    }
+    if (diagnosis.cause == CAUSE_PERMITTED_OPTIMIZATION)
+        result.outcome = OUTCOME_DIFFERS;
+    journal_add_result(journal, diagnosis.result,
+                       &(struct trial){.recipe.toolchain = attempt->toolchain},
+                       &(struct trial_result){result, &attempt->toolchain->info});
+    if (script->broken || setting_switch(settings, "json"))
+        return result.outcome;
+    if (result.log && !diagnosis.workarounds.count)
+        log_note("Its output ended with:\n%s", result.log);
+    printf("%s with %s: %s.\n", attempt->toolchain->label, flags_text(arena, attempt->flags),
+           result.reason                        ? result.reason
+           : result.outcome == OUTCOME_PASS     ? "the script passes"
+           : outcome_misbehaves(result.outcome) ? "the script fails"
+                                                : "the script skipped it");
+    if (diagnosis.summary)
+        diagnosis_print(arena, &diagnosis);
+    return result.outcome;
+}
+
+static struct flag_matrix flags_to_try(struct arena *arena, const struct matrix *matrix)
+{
+    struct flag_matrix flags = matrix->flags;
+    const char *own = getenv("CFLAGS");
+
+    if (!flags.sets.count)
+        *LIST_PUSH(arena, &flags.sets) = strlist_words(arena, own && *own ? own : "-O2");
+    return flags;
+}
+
+enum exit_status script_investigate(const struct settings *settings, struct lab *lab,
+                                    const struct matrix *matrix, struct error *error)
+{
+    struct flag_matrix flags = flags_to_try(settings->arena, matrix);
+    size_t toolchains = lab->toolchains.all.count;
+    bool tested = false, fails = false;
+    struct journal journal;
+    struct script script;
+
+    if (!script_open(settings->arena, setting_text(settings, "script"),
+                     setting_switch(settings, "fresh"), &script, error)) {
+        script_close(&script);
+        return EXIT_TROUBLE;
+    }
+    journal_start(&journal, &lab->fingerprint.machine);
+    /* Without --cc, only the first compiler: each costs several whole builds. */
+    for (size_t t = 0;
+         t < toolchains && (lab->toolchains_were_named || !journal.report.results.count); t++) {
+        const struct toolchain *toolchain = lab->toolchains.all.items[t];
+        enum language language =
+            toolchain->drivers[LANGUAGE_C].count ? LANGUAGE_C : LANGUAGE_FORTRAN;
+
+        for (size_t i = 0; i < flags.sets.count && toolchain->drivers[language].count; i++) {
+            enum outcome outcome = investigate_one(
+                settings, &(struct attempt){&script, toolchain, language, flags.sets.items[i]},
+                &journal);
+
+            tested |= outcome_is_evidence(outcome);
+            fails |= outcome_misbehaves(outcome);
+        }
+    }
+    if (!script.broken && setting_switch(settings, "json"))
+        journal_print(&journal, NULL);
+    journal_free(&journal);
+    script_close(&script);
+    if (script.broken || !tested) {
+        error_set(error, "%s", script.broken ? script.trouble.message : "nothing could be tested");
+        return EXIT_TROUBLE;
+    }
+    return fails ? EXIT_AFFECTED : EXIT_DONE;
+}

@@ -1,0 +1,12 @@
+/* try --script: looks for the flag that cures a whole project's build and test suite. */
+#ifndef CULPRIT_TRY_SCRIPT_H
+#define CULPRIT_TRY_SCRIPT_H
+
+#include "agent/runner/plan.h"
+
+/* Runs the user's script, unconfined, for each toolchain and flag list, and prints the verdict.
+ * Answers are kept on disk until the search ends, so that an interrupted one goes on. */
+enum exit_status script_investigate(const struct settings *settings, struct lab *lab,
+                                    const struct matrix *matrix, struct error *error);
+
+#endif

@@ -1,0 +1,28 @@
+/* A user's own program, turned into a variant with no manifest behind it. */
+#ifndef CULPRIT_TRY_SUBJECT_H
+#define CULPRIT_TRY_SUBJECT_H
+
+#include "agent/runner/plan.h"
+
+/* --include, --library, --arg, --input and the rest of what describes the program. */
+extern const struct command_option subject_options[];
+
+struct subject {
+    struct reproducer reproducer;
+    struct variant variant;       /* it checks only the exit status */
+    LIST(struct file) headers;    /* what the sources include by a quoted name */
+    const struct file *expected;  /* --expect, or NULL */
+    struct strlist include_paths; /* absolute */
+    bool uses_openmp;
+};
+
+/* Reads the command's files and options. Flags for paths and libraries are moved from the matrix
+ * into the subject, since builds happen in another folder. Returns NULL on failure. */
+struct subject *subject_load(const struct settings *settings, struct matrix *matrix,
+                             struct error *error);
+
+/* The subject's variant for a thread count, checking also that it prints `expected`, if given. */
+const struct variant *subject_variant(struct arena *arena, const struct subject *subject,
+                                      int threads, const struct file *expected);
+
+#endif
