@@ -14,6 +14,7 @@ enum { LINE_COLUMNS = 100, NAME_COLUMNS = 18 };
 
 static const struct command_option info_options[] = {
     {"json", NULL, "print JSON"},
+    {"machine-id", NULL, "print only this machine's id"},
     {0},
 };
 
@@ -109,11 +110,23 @@ static void print_json(struct arena *arena, const struct report *report, const s
     json_decref(json);
 }
 
+static enum exit_status print_machine_id(const struct settings *settings, struct error *error)
+{
+    struct machine machine;
+
+    if (!machine_identify(settings, &machine, error))
+        return EXIT_TROUBLE;
+    puts(machine.id);
+    return EXIT_DONE;
+}
+
 static enum exit_status info(const struct settings *settings, struct error *error)
 {
     struct arena *arena = settings->arena;
-    struct lab *lab = lab_open(settings, error);
 
+    if (setting_switch(settings, "machine-id"))
+        return print_machine_id(settings, error);
+    struct lab *lab = lab_open(settings, error);
     if (!lab)
         return EXIT_TROUBLE;
     struct report report = {

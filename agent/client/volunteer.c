@@ -149,6 +149,8 @@ struct reply volunteer_token(struct connection *connection, struct arena *arena,
         reply = state_failure(arena, &error);
     else if (tokens.count && !text_equal(tokens.items[tokens.count - 1], refused))
         *token = tokens.items[tokens.count - 1];
+    else if (access(consent_path(connection, arena), F_OK) != 0)
+        reply = (struct reply){.kind = REPLY_BLOCKED, .reason = "'forget' withdrew your consent"};
     else if (turn == LOCK_BUSY)
         reply = (struct reply){.kind = REPLY_LATER, .reason = "another agent is getting the token"};
     else

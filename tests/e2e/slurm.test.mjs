@@ -1,0 +1,85 @@
+// The Slurm script against stand-ins for Slurm's commands. scripts/test-slurm uses a real Slurm.
+import assert from "node:assert/strict";
+import { chmodSync, existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { buildDir, root, scratch, start } from "./support/programs.mjs";
+import { mockServer } from "./support/uploads.mjs";
+
+const nodes = `c1|batch|zen3|(null)|64|alloc
+c1|debug|zen3|(null)|64|alloc
+c2|batch|zen3|(null)|2|idle~
+c3|batch|skylake,ib|(null)|40|drain
+c4|batch|skylake,ib|(null)|40|idle*
+g1|batch|zen3|gpu:a100:4(S:0,1),shard:8|64|mix`;
+
+// This sbatch runs the job at once, and refuses the partition "debug".
+const sbatch = `#!/bin/bash
+for word; do
+  case $word in
+  --partition=debug) echo 'sbatch: error: Invalid account' >&2; exit 1 ;;
+  --output=*) log=\${word#*=} ;;
+  --nodelist=*) export SLURMD_NODENAME=\${word#*=} ;;
+  esac
+done
+bash "\${@: -2}" >"$log" 2>&1
+echo "$$;cluster"`;
+
+function culpritSlurm(args, sinfo = nodes) {
+  const bin = scratch({ sinfo: `#!/bin/sh\necho '${sinfo}'`, sbatch, squeue: "#!/bin/sh\necho 1" });
+  for (const name of readdirSync(bin)) chmodSync(join(bin, name), 0o755);
+  const cwd = scratch();
+  const script = join(root, "packaging/slurm/culprit-slurm");
+  const env = { PATH: `${bin}:${buildDir}:${process.env.PATH}` };
+  return start(script, ["--dir", "my reports", ...args], { cwd, env }).done.then((ran) => ({ ...ran, cwd }));
+}
+
+const jobsOf = (stdout) =>
+  stdout.match(/^sbatch .*/gm).map((line) =>
+    line.replaceAll("\\", "").match(/(?<=--)(partition|cpus-per-task|exclude|nodelist|gres|account)=\S+/g).join(" "));
+
+test("a dry run plans one job for each kind of node that is up", async () => {
+  const { stdout, cwd } = await culpritSlurm(["--dry-run", "--sbatch=--account=x", "--", "--flags", "-O2 -g"]);
+
+  assert.deepEqual(jobsOf(stdout), [
+    "partition=batch cpus-per-task=2 exclude=c3,c4,g1 account=x",
+    "partition=debug cpus-per-task=4 account=x",
+    "partition=batch cpus-per-task=4 exclude=c1,c2,c3,c4 gres=gpu:a100:1 account=x",
+  ]);
+  assert.match(stdout, /run --server= --flags -O2\\ -g --out/);
+  assert.ok(!existsSync(join(cwd, "my reports")));
+});
+
+test("or one for each node, with all of its GPUs", async () => {
+  assert.deepEqual(jobsOf((await culpritSlurm(["--dry-run", "--per-node"])).stdout), [
+    "partition=batch cpus-per-task=4 nodelist=c1",
+    "partition=batch cpus-per-task=2 nodelist=c2",
+    "partition=batch cpus-per-task=4 nodelist=g1 gres=gpu:a100:4",
+  ]);
+});
+
+test("it gathers and submits the reports, and says what became of each job", async (t) => {
+  const { url, stored } = await mockServer(t);
+  const two = "c1|batch|(null)|(null)|2|idle\nc2|debug|(null)|(null)|2|idle";
+  const run = ["--", "--cc", "gcc", "--only", "qr-rank-fma", "--flags"];
+
+  const { status, stdout } = await culpritSlurm(["--per-node", "--server", url, "--yes", ...run, "-O0"], two);
+  assert.equal(status, 0);
+  assert.match(stdout, new RegExp(`^c1 +batch +${stored[0].machine.id} +1 results, 1 of them run$`, "m"));
+  assert.match(stdout, /debug .*NOT SUBMITTED: sbatch: error: Invalid account/);
+  assert.match((await culpritSlurm(["--per-node", ...run, "-fno-such"], two)).stdout, /^c1 .*COULD NOT COMPILE/m);
+});
+
+test("mistakes are refused by name", async () => {
+  for (const [args, message, sinfo] of [
+    [["--budget", "5m"], /no option '--budget'.*after --/],
+    [["--partition"], /--partition needs a value/],
+    [["--", "--server", "x"], /give --server before --/],
+    [["--gather", "nowhere"], /was not made by culprit-slurm/],
+    [[], /no node is up/, "c3|batch|x|(null)|4|down*"],
+  ]) {
+    const { status, stderr } = await culpritSlurm(args, sinfo);
+    assert.equal(status, 2);
+    assert.match(stderr, message);
+  }
+});
