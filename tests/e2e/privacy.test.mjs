@@ -19,7 +19,7 @@ function talkativeSetUp() {
 set -o pipefail
 case " $* " in
 *" -DBREAK "*qr.c*) echo "$0: error: no licence for ${user} on ${host} in $PWD" >&2; exit 1 ;;
-*" --version "*) ${gcc} "$@" | sed '1s/(/(built by ${user}@${host} in \\/srv\\/snorkel, /' ;;
+*" --version "*) ${gcc} "$@" | sed '1s/(/(built by ${user} on ${host}, ${user}@${host} in \\/srv\\/snorkel, /' ;;
 *) exec ${gcc} "$@" ;;
 esac
 `,
@@ -69,7 +69,7 @@ test("distinctive user, host and folder names are in no report", async (t) => {
   };
   for (const [name, text] of Object.entries(outputs)) {
     assert.doesNotMatch(text, secrets, name);
-    assert.match(text, /built by <user>@<host> in <path>/, name);
+    assert.match(text, /built by <user> on <host>/, name);
   }
   assert.match(outputs.sent, /<path>\/gcc: error: no licence for <user> on <host> in <path>/);
   assert.match(outputs.sent, /-frandom-seed=<host>/);
