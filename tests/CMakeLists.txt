@@ -31,3 +31,9 @@ foreach(kind e2e browser)
                              ENVIRONMENT CULPRIT_BUILD=${CMAKE_BINARY_DIR})
     endforeach()
 endforeach()
+
+# The benchmarks of the analysis share the unit tests' synthetic fleets.
+foreach(name findings directed)
+    add_executable(bench-${name} bench/${name}.c)
+    target_link_libraries(bench-${name} PRIVATE common-test-support)
+endforeach()

@@ -3,6 +3,7 @@
 #include "common/analysis/findings.h"
 
 #include "common/analysis/infer/explain.h"
+#include "common/analysis/infer/frontier.h"
 #include "common/analysis/infer/identity.h"
 #include "common/analysis/infer/suspects.h"
 
@@ -180,11 +181,13 @@ const struct findings *findings_infer(struct arena *arena, const struct evidence
             inference.trusted = trusted;
     }
     findings->variant = evidence->variant;
+    findings->machines_confirm = options->machines_confirm;
     for (enum outcome_class each = 0; each < CLASS_COUNT; each++)
         if (has_failures(inference.everyone.survey, each))
             infer_class(&scratch, &inference, each);
     for (size_t i = 0; i < inference.suspects.count; i++)
         *LIST_PUSH(arena, &findings->suspects) = inference.suspects.items[i];
+    findings->frontier = frontier_make(arena, inference.everyone.survey, findings);
     arena_free(&scratch);
     return findings;
 }

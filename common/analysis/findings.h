@@ -123,6 +123,7 @@ struct finding {
 
 struct findings {
     const struct variant *variant;
+    bool machines_confirm;          /* as in the options */
     LIST(struct finding) all;       /* in the order of their classes */
     struct listed_runs unexplained; /* misbehaving, and in no rule */
     LIST(struct suspect) suspects;

@@ -56,13 +56,18 @@ struct inside {
     struct diagnoses diagnoses;
     struct strlist compilers;
     bool separate_assembler; /* whether any of those compilers uses one */
+    bool binutils_cleared;   /* whether the manifest blames something else */
 };
 
 static struct inside look_inside(const struct lesson *lesson, const struct rule *rule)
 {
     const struct survey *survey = lesson->survey;
     struct scale *scale = lesson->scale;
-    struct inside inside = {0};
+    const struct reproducer *reproducer = survey->variant ? survey->variant->reproducer : NULL;
+    struct inside inside = {.binutils_cleared = reproducer &&
+                                                reproducer->cause != CAUSE_UNDETERMINED &&
+                                                reproducer->component != COMPONENT_ASSEMBLER &&
+                                                reproducer->component != COMPONENT_LINKER};
 
     scale_weigh(scale, rule);
     for (size_t i = 0; i < survey->diagnoses.count; i++) {
@@ -99,11 +104,12 @@ static bool could_rival(const struct variable *rival, const struct clause *claus
         return false;
     if (topic == TOPIC_ASSEMBLER && !inside->separate_assembler)
         return false;
-    /* Only code generation uses what a permit allows. */
-    if (finding->outcome_class == CLASS_DIFFERS)
-        return topic != TOPIC_ASSEMBLER && topic != TOPIC_LINKER &&
-               !text_equal(clause->variable->factor->name, "permit");
-    return !text_equal(rival->factor->name, "permit");
+    bool differs = finding->outcome_class == CLASS_DIFFERS;
+    if ((topic == TOPIC_ASSEMBLER || topic == TOPIC_LINKER) &&
+        (differs || inside->binutils_cleared))
+        return false;
+    /* A permit is what makes a result `differs`, and no reason for anything worse. */
+    return !text_equal((differs ? clause->variable : rival)->factor->name, "permit");
 }
 
 static int64_t errors(struct split total, struct split covered)

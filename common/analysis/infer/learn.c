@@ -17,8 +17,11 @@ static const double EXACTNESS_BITS = 22, UNEXPLAINED_BITS = 8;
 static const double EVERYWHERE_SHARE = 0.9;
 
 enum {
-    /* Among so few cells one failure is no fluke, and among more it takes three. */
-    CELLS_HANDFUL = 30,
+    /* A handful is so few cells, of which so many fail, that no failure there is a fluke. */
+    HANDFUL_CELLS_MAX = 40,
+    HANDFUL_CELLS_A_FAILURE = 10,
+    HANDFUL_RULES_MAX = 3,
+    /* Elsewhere it takes three to make a rule. */
     SUPPORT_MIN = 3 * VOTE,
     SUPPORT_REPLICATED_MIN = 3 * VOTE / 2, /* two machines that fail in the same cell */
     /* Past both of these, the evidence is plainly too noisy for an exact account. */
@@ -30,6 +33,7 @@ struct learner {
     const struct survey *survey;
     struct scale *scale;
     struct fitter *fitter;
+    bool handful;
 };
 
 /* The bits that it takes to say which of these votes failed. */
@@ -144,7 +148,7 @@ static void settle_cells(struct scale *scale)
 static struct rule_set learn_exact(const struct learner *learner, bool last_resorts)
 {
     const struct search search = {learner->scale, learner->fitter, EXACT, last_resorts};
-    bool handful = learner->scale->ballot->cell_count <= CELLS_HANDFUL;
+
     struct rule_set set = {0};
 
     scale_reset(learner->scale);
@@ -157,7 +161,7 @@ static struct rule_set learn_exact(const struct learner *learner, bool last_reso
             break;
         set.rules[set.count] = heed_experiments(learner, &search, rule);
         size_t cells = scale_remove(learner->scale, &set.rules[set.count]);
-        if (!handful && support < (cells == 1 ? SUPPORT_REPLICATED_MIN : SUPPORT_MIN))
+        if (!learner->handful && support < (cells == 1 ? SUPPORT_REPLICATED_MIN : SUPPORT_MIN))
             break;
         set.count++;
     }
@@ -207,7 +211,10 @@ static struct rule_set learn_shortest(const struct learner *learner)
         double doubt = UNEXPLAINED_BITS * (double)account.outside.bad / VOTE;
         double bits = account.bits - fmax(EXACTNESS_BITS - doubt, -SIGNIFICANT_BITS);
 
-        if (exact.count && bits < shortest) {
+        bool settles_handful = learner->handful && !last_resorts && !account.outside.bad &&
+                               exact.count <= HANDFUL_RULES_MAX;
+
+        if (exact.count && (bits < shortest || settles_handful)) {
             best = exact;
             shortest = bits;
         }
@@ -303,9 +310,20 @@ static void complete_versions(struct scale *scale, struct rule_set *set, struct 
     clause->chosen = chosen;
 }
 
+static bool is_handful(const struct ballot *ballot)
+{
+    size_t failing = 0;
+
+    if (ballot->cell_count > HANDFUL_CELLS_MAX)
+        return false;
+    for (size_t i = 0; i < ballot->cell_count; i++)
+        failing += ballot->weights[i].bad >= ballot->weights[i].good;
+    return failing * HANDFUL_CELLS_A_FAILURE >= ballot->cell_count;
+}
+
 struct rule_set learn_rules(const struct survey *survey, struct scale *scale)
 {
-    const struct learner learner = {survey, scale, fitter_make(scale)};
+    const struct learner learner = {survey, scale, fitter_make(scale), is_handful(scale->ballot)};
     struct rule_set set = learn_shortest(&learner);
 
     if (survey->diagnoses.count)

@@ -1,5 +1,6 @@
 #include "common/analysis/infer/rule.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 double rule_bits(const struct rule *rule)
@@ -57,29 +58,26 @@ static bool is_implied(const struct rule *rule, const struct clause *clause)
     return false;
 }
 
+static int compare_clauses(const void *left, const void *right)
+{
+    const struct clause *a = left, *b = right;
+
+    if (a->negated != b->negated)
+        return a->negated ? 1 : -1;
+    if (a->variable->traits != b->variable->traits)
+        return a->variable->traits < b->variable->traits ? -1 : 1;
+    return a->variable < b->variable ? -1 : 1;
+}
+
 struct conditions rule_export(struct arena *arena, const struct rule *rule)
 {
-    static const enum side sides[] = {SIDE_TOOLCHAIN, SIDE_BUILD, SIDE_HOST};
     struct conditions conditions = {0};
+    struct rule sorted = *rule;
 
-    for (size_t s = 0; s < SIDES; s++) {
-        const struct variable *last = NULL;
-
-        /* In the order of the space, so that equal rules read the same. */
-        for (size_t round = 0; round < rule->count; round++) {
-            const struct clause *next = NULL;
-
-            for (const struct clause *c = rule->clauses; c < rule->clauses + rule->count; c++)
-                if (c->variable->side == sides[s] && (!last || c->variable > last) &&
-                    (!next || c->variable < next->variable))
-                    next = c;
-            if (!next)
-                break;
-            if (!is_implied(rule, next))
-                clause_export(arena, next, &conditions);
-            last = next->variable;
-        }
-    }
+    qsort(sorted.clauses, sorted.count, sizeof *sorted.clauses, compare_clauses);
+    for (size_t i = 0; i < sorted.count; i++)
+        if (!is_implied(rule, &sorted.clauses[i]))
+            clause_export(arena, &sorted.clauses[i], &conditions);
     return conditions;
 }
 

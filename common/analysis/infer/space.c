@@ -48,13 +48,15 @@ static int compare_entries(const void *left, const void *right)
     return order ? order : strcmp(a->value, b->value);
 }
 
-/* The flags that experiments and the manifest point to, and the permits that excuse a check. */
+/* What experiments and the manifest point to: a component, permits and flags. */
 static struct strlist gather_hints(struct arena *arena, const struct survey *survey)
 {
     enum { HINTS_MAX = 256 };
     const struct variant *variant = survey->variant;
     struct strlist all = {0}, hints = {0};
 
+    if (variant && variant->reproducer->component)
+        strlist_add(arena, &all, component_names[variant->reproducer->component]);
     for (size_t i = 0; variant && i < variant->checks.count; i++)
         strlist_extend(arena, &all, permits_to_names(arena, variant->checks.items[i].excused_by));
     for (size_t i = 0; variant && i < variant->reproducer->remedies.count; i++)

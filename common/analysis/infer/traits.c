@@ -19,6 +19,7 @@ const char *const topic_nouns[TOPIC_COUNT] = {
     [TOPIC_SYSTEM] = "system",
 };
 
+/* In the order in which a finding names them. */
 static const struct traits table[] = {
     {"compiler", TOPIC_COMPILER, ROLE_PLAIN, 3, "", ""},
     {"compiler_version", TOPIC_COMPILER, ROLE_PLAIN, 3.5, "", ""},
@@ -52,16 +53,16 @@ static const struct traits table[] = {
     {"virtualization", TOPIC_SYSTEM, ROLE_DETAIL, 11, "virtualization ", ""},
     {"machine", TOPIC_OTHER, ROLE_WITNESS},
     {"volunteer", TOPIC_OTHER, ROLE_WITNESS},
+    {NULL, TOPIC_OTHER, ROLE_PLAIN, 10, NULL, ""},
 };
 
 const struct traits *traits_of(const struct factor *factor)
 {
-    static const struct traits unlisted = {NULL, TOPIC_OTHER, ROLE_PLAIN, 10, NULL, ""};
+    const struct traits *traits = table;
 
-    for (size_t i = 0; i < COUNT_OF(table); i++)
-        if (strcmp(table[i].factor, factor->name) == 0)
-            return &table[i];
-    return &unlisted;
+    while (traits->factor && strcmp(traits->factor, factor->name) != 0)
+        traits++;
+    return traits;
 }
 
 /* One -march turns on dozens of features together. Of those, a rule names the first listed here. */
@@ -71,6 +72,11 @@ static const char *const major_features[] = {"avx512f", "avx2",   "avx512vl", "f
 bool isa_is_major(const char *feature)
 {
     return text_index(feature, major_features, COUNT_OF(major_features)) >= 0;
+}
+
+bool flag_is_resolved(const char *flag)
+{
+    return text_starts(flag, "-O") || text_starts(flag, "-march=");
 }
 
 static bool feature_is_hinted(const char *feature, struct strlist hints)
@@ -104,11 +110,13 @@ double traits_bits(const struct factor *factor, const char *member, enum outcome
         return bits - feature_discount(member, class, hints);
     /* `differs` means that a permit excused the values, so one is the natural thing to name. */
     if (text_equal(factor->name, "permit") && class == CLASS_DIFFERS)
-        return strlist_has(hints, member) ? 3 : 6;
+        return strlist_has(hints, member) ? 3 : hints.count ? bits : 6;
+    /* Where the results cannot decide, the part that the manifest blames is named first. */
+    if (factor->within && strlist_has(hints, factor->within))
+        return 3;
     if (!text_equal(factor->name, "flag"))
         return bits;
-    /* `opt_level` and `march` say these better, since a later flag can override them. */
-    if (text_starts(member, "-O") || text_starts(member, "-march="))
+    if (flag_is_resolved(member))
         return bits + 8;
     return strlist_has(hints, member) ? bits - 1 : bits;
 }

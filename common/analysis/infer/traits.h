@@ -44,9 +44,12 @@ struct traits {
 const struct traits *traits_of(const struct factor *factor);
 
 /* The price of naming the factor or, if it has several values at once, its `member`. `hints` are
- * the flags that diagnoses and remedies mention. */
+ * the flags that diagnoses and remedies mention, and the manifest's permits and component. */
 double traits_bits(const struct factor *factor, const char *member, enum outcome_class class,
                    struct strlist hints);
+
+/* Whether `opt_level` or `march` says better what the flag does, since a later one can undo it. */
+bool flag_is_resolved(const char *flag);
 
 /* Whether an ISA feature is one that changes how ordinary code is compiled. */
 bool isa_is_major(const char *feature);

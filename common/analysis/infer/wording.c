@@ -108,21 +108,22 @@ static bool lies_within(const char *version, struct strlist versions)
            version_compare(version, versions.items[versions.count - 1]) < 0;
 }
 
-/* Many bad versions with no good one among them read better as a range, or else NULL. */
+/* Many versions read better as a range less the good ones within it, or else NULL. */
 static const char *as_range(struct arena *arena, const struct finding *finding,
                             const struct factor *factor)
 {
     for (size_t i = 0; finding && i < finding->versions.count; i++) {
         const struct version_history *history = &finding->versions.items[i];
-        struct strlist bad = history->bad;
+        struct strlist bad = history->bad, holes = {0};
 
-        if (history->factor != factor || bad.count < RANGE_VERSIONS_MIN)
-            continue;
         for (size_t good = 0; good < history->good.count; good++)
             if (lies_within(history->good.items[good], bad))
-                return NULL;
-        return arena_printf(arena, "%s to %s (all %zu that were run)", bad.items[0],
-                            bad.items[bad.count - 1], bad.count);
+                strlist_add(arena, &holes, history->good.items[good]);
+        if (history->factor == factor && bad.count >= RANGE_VERSIONS_MIN + holes.count &&
+            holes.count <= LISTED_VALUES_MAX)
+            return arena_printf(arena, "%s to %s (%zu versions run%s%s)", bad.items[0],
+                                bad.items[bad.count - 1], bad.count + holes.count,
+                                holes.count ? ", all but " : "", series(arena, holes, "and"));
     }
     return NULL;
 }
@@ -130,27 +131,30 @@ static const char *as_range(struct arena *arena, const struct finding *finding,
 static const char *join_conditions(struct arena *arena, struct conditions conditions,
                                    const struct finding *finding)
 {
-    struct strlist phrases = {0};
+    struct strlist with = {0}, without = {0};
     bool lists = false;
 
     for (size_t i = 0; i < conditions.count; i++) {
         const struct condition *condition = &conditions.items[i];
         const struct factor *factor = condition->factor;
+        const char *range = as_range(arena, finding, factor);
         struct strlist values = {0};
 
         if (is_named_by_version(conditions, factor))
             continue;
         for (size_t v = 0; v < condition->values.count; v++)
             strlist_add(arena, &values, name_of(arena, factor->name, condition->values.items[v]));
-        const char *range = as_range(arena, finding, factor);
-        const char *words = phrase(
-            arena, factor, family_of(conditions, factor),
-            range ? range : series(arena, values, condition->op == CONDITION_ALL ? "and" : "or"));
-        lists |= values.count > 1 && !range && condition->op != CONDITION_ALL;
-        strlist_add(arena, &phrases,
-                    condition->op == CONDITION_NOT ? arena_printf(arena, "no %s", words) : words);
+        const char *listed = series(arena, values, condition->op == CONDITION_ALL ? "and" : "or");
+        lists |= values.count > 1 && !range && condition->op == CONDITION_IN;
+        strlist_add(arena, condition->op == CONDITION_NOT ? &without : &with,
+                    phrase(arena, factor, family_of(conditions, factor), range ? range : listed));
     }
-    return strlist_join(arena, phrases, lists ? ", and " : " and ");
+    const char *words = strlist_join(arena, with, lists ? ", and " : " and ");
+    if (!without.count)
+        return words;
+    return arena_printf(arena, "%s without %s",
+                        with.count ? arena_printf(arena, "%s,", words) : "any build",
+                        strlist_join(arena, without, " or "));
 }
 
 const char *words_for_conditions(struct arena *arena, struct conditions conditions)

@@ -1,0 +1,57 @@
+/* Prints how many runs it takes to reach a planted cause from a first report, when agents do the
+ * runs that they are asked for and when they do runs at random. The argument is the first seed. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/base/text.h"
+#include "tests/unit/common/support/campaign.h"
+
+enum { FLEETS = 60 };
+
+static int compare_sizes(const void *left, const void *right)
+{
+    size_t a = *(const size_t *)left, b = *(const size_t *)right;
+
+    return (a > b) - (a < b);
+}
+
+static double median(size_t *values)
+{
+    qsort(values, FLEETS, sizeof *values, compare_sizes);
+    return (double)(values[(FLEETS - 1) / 2] + values[FLEETS / 2]) / 2;
+}
+
+static double print_order(uint64_t first_seed, double noise, bool directed)
+{
+    size_t runs[FLEETS], visits[FLEETS], reached = 0;
+
+    for (uint64_t i = 0; i < FLEETS; i++) {
+        struct campaign campaign = campaign_run(first_seed + i, 1 + i % 3, noise, directed);
+
+        runs[i] = campaign.reached ? campaign.runs : CAMPAIGN_RUNS_MAX;
+        visits[i] = campaign.visits;
+        reached += campaign.reached;
+    }
+    printf("    %-8s median %5.1f runs and %5.1f visits; reached in %zu of %d fleets\n",
+           directed ? "directed" : "random", median(runs), median(visits), reached, FLEETS);
+    return median(runs);
+}
+
+int main(int argc, char **argv)
+{
+    static const double noises[] = {0, 0.02};
+    int64_t seed = 0;
+
+    if (argc != 2 || !text_to_number(argv[1], 0, INT32_MAX, &seed)) {
+        fputs("usage: bench-directed FIRST_SEED\n", stderr);
+        return 2;
+    }
+    for (size_t i = 0; i < COUNT_OF(noises); i++) {
+        printf("Runs to reach a planted cause of 1 to 3 factors, with %.0f%% noise (one that is "
+               "not reached counts as %d):\n",
+               100 * noises[i], CAMPAIGN_RUNS_MAX);
+        double directed = print_order(seed, noises[i], true);
+        printf("    directed / random = %.2f\n", directed / print_order(seed, noises[i], false));
+    }
+    return 0;
+}
