@@ -29,7 +29,8 @@ static bool inspect(void *context, struct arena *arena, size_t index)
 
     trial->count_emitted = false;
     struct trial_result outcome = trial_run(inspection->lab, arena, trial);
-    *verdict = verdict_reach(inspection->lab, &inspection->arenas[index], trial, &outcome.result);
+    *verdict =
+        verdict_of_trial(inspection->lab, &inspection->arenas[index], trial, &outcome.result);
     verdict->seq = (int64_t)index;
     if (verdict_fails(verdict, true) &&
         strlist_has(inspection->accepted, outcome.result.reproducer))

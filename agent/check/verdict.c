@@ -116,8 +116,8 @@ static enum standing first_standing(enum cause cause, enum outcome outcome)
     return cause == CAUSE_NONPORTABLE_CODE ? STANDING_NONPORTABLE : STANDING_UNEXPLAINED;
 }
 
-struct verdict verdict_reach(struct lab *lab, struct arena *keep, const struct trial *trial,
-                             const struct result *result)
+struct verdict verdict_of_trial(struct lab *lab, struct arena *keep, const struct trial *trial,
+                                const struct result *result)
 {
     enum cause cause = trial->recipe.variant->reproducer->cause;
     struct verdict verdict = {.trial = trial,

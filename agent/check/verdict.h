@@ -39,8 +39,8 @@ struct verdict_list {
 };
 
 /* Makes the further builds that the trial's result calls for. The verdict points into `keep`. */
-struct verdict verdict_reach(struct lab *lab, struct arena *keep, const struct trial *trial,
-                             const struct result *result);
+struct verdict verdict_of_trial(struct lab *lab, struct arena *keep, const struct trial *trial,
+                                const struct result *result);
 
 /* Whether the verdict makes the check fail. */
 bool verdict_fails(const struct verdict *verdict, bool strict);
