@@ -6,6 +6,7 @@
 #include "agent/client/state.h"
 #include "agent/client/volunteer.h"
 #include "agent/commands.h"
+#include "common/base/file.h"
 #include "common/base/text.h"
 
 enum { TRIES_MAX = 4, WAIT_MS_MAX = 30 * 1000 };
@@ -69,24 +70,44 @@ static struct reply send_patiently(struct connection *connection, struct arena *
     }
 }
 
-/* Sets `found` if the server had anything under one of the tokens. */
+/* A token that the server does not know has no data there, so it is passed over and counted. */
 static bool delete_data(struct connection *connection, struct arena *arena, struct strlist tokens,
-                        const char *machine, bool *found, struct error *error)
+                        const char *machine, size_t *unknown, struct error *error)
 {
     const char *path =
         machine ? arena_printf(arena, "/volunteers/me/machines/%s", machine) : "/volunteers/me";
+    json_int_t results = 0;
 
     for (size_t i = 0; i < tokens.count; i++) {
         struct request request = {"DELETE", path, tokens.items[i]};
         struct reply reply = send_patiently(connection, arena, &request);
-        bool deleted = reply.kind == REPLY_OK && json_object_get(reply.json, "deleted");
+        json_t *deleted = json_object_get(reply.json, "deleted");
+        bool done = reply.kind == REPLY_OK && deleted;
 
+        results += json_integer_value(deleted);
+        *unknown += reply.kind == REPLY_UNAUTHORIZED;
         json_decref(reply.json);
-        if (!deleted && reply.kind != REPLY_NOT_FOUND && reply.kind != REPLY_UNAUTHORIZED)
+        if (!done && reply.kind != REPLY_UNAUTHORIZED)
             return error_set(error, "could not delete from %s: %s", connection->url, reply.reason);
-        *found = *found || deleted;
     }
+    if (*unknown < tokens.count)
+        printf("Deleted %lld %s from %s.\n", results, results == 1 ? "result" : "results",
+               connection->url);
     return true;
+}
+
+/* Otherwise a run with a budget would leave out what the server no longer has. */
+static void drop_history(struct arena *arena, const char *machine)
+{
+    struct error ignored;
+    const char *folder = state_path(arena, "history", &ignored);
+    struct strlist names;
+
+    if (!folder || !directory_list(arena, folder, &names, &ignored))
+        return;
+    for (size_t i = 0; i < names.count; i++)
+        if (!machine || text_starts(names.items[i], arena_printf(arena, "%s-", machine)))
+            unlink(arena_printf(arena, "%s/%s", folder, names.items[i]));
 }
 
 static bool forget_at(struct connection *connection, const struct settings *settings,
@@ -95,7 +116,7 @@ static bool forget_at(struct connection *connection, const struct settings *sett
     struct arena *arena = settings->arena;
     struct strlist tokens = {0};
     const char *machine;
-    bool found = false;
+    size_t unknown = 0;
 
     if (!choose_machine(settings, &machine, error) ||
         !choose_tokens(connection, settings, &tokens, error))
@@ -108,20 +129,22 @@ static bool forget_at(struct connection *connection, const struct settings *sett
         return false;
     /* These go first, or another run could send them right after the deletion. */
     size_t dropped = outbox_drop(arena, connection->folder, machine);
+    drop_history(arena, machine);
     if (dropped)
         printf("Dropped %zu unsent %s.\n", dropped, dropped == 1 ? "batch" : "batches");
-    if (!delete_data(connection, arena, tokens, machine, &found, error))
+    if (!delete_data(connection, arena, tokens, machine, &unknown, error))
         return false;
     if (!machine && !setting_text(settings, "token"))
         volunteer_erase(connection, arena);
-    if (found)
-        printf("Deleted the results of %s from %s.\n", whose, connection->url);
-    else if (tokens.count)
-        printf("%s has no results of %s under this token.\n", connection->url, whose);
-    else
-        printf("There is no token for %s here, so nothing was sent to it from this account.\n",
-               connection->url);
-    return true;
+    /* Whoever asks to be forgotten must not take silence for success. */
+    if (!tokens.count)
+        return dropped || error_set(error,
+                                    "this account has no token for %s; use the account and the "
+                                    "spelling of the address that sent the results",
+                                    connection->url);
+    return unknown < tokens.count ||
+           error_set(error, "%s does not know the token, so it has nothing under it",
+                     connection->url);
 }
 
 static enum exit_status forget(const struct settings *settings, struct error *error)

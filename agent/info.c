@@ -8,6 +8,7 @@
 #include "agent/process/sandbox.h"
 #include "agent/runner/lab.h"
 #include "common/analysis/microarch.h"
+#include "common/base/log.h"
 #include "common/base/text.h"
 
 enum { LINE_COLUMNS = 100, NAME_COLUMNS = 18 };
@@ -137,6 +138,9 @@ static enum exit_status info(const struct settings *settings, struct error *erro
         for (size_t i = 0; i < lab->toolchains.all.count; i++)
             *LIST_PUSH(arena, &report.toolchains) = lab->toolchains.all.items[i]->info;
         report_scrub(arena, &report);
+        /* These hold paths, so they stay out of the output, which people paste. */
+        for (size_t i = 0; i < lab->toolchains.left_out.count; i++)
+            log_note("Left out %s", lab->toolchains.left_out.items[i]);
         (setting_switch(settings, "json") ? print_json : print_text)(arena, &report, lab);
     }
     lab_close(lab);

@@ -11,7 +11,7 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 
-enum { TOKEN_BYTES_MAX = 512, CANCEL_POLL_MS = 100 };
+enum { TOKEN_BYTES_MAX = 512, CANCEL_POLL_MS = 100, TOKEN_WAIT_MS = 100 };
 
 static const char *const notice[] = {
     "  - the CPU and GPU models, the operating system and the kernel's version",
@@ -152,7 +152,9 @@ struct reply volunteer_token(struct connection *connection, struct arena *arena,
     else if (access(consent_path(connection, arena), F_OK) != 0)
         reply = (struct reply){.kind = REPLY_BLOCKED, .reason = "'forget' withdrew your consent"};
     else if (turn == LOCK_BUSY)
-        reply = (struct reply){.kind = REPLY_LATER, .reason = "another agent is getting the token"};
+        reply = (struct reply){.kind = REPLY_LATER,
+                               .reason = "another agent is getting the token",
+                               .retry_after_ms = TOKEN_WAIT_MS};
     else
         reply = register_anew(connection, arena, token_path(connection, arena, tokens.count + 1),
                               token);

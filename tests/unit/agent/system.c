@@ -7,9 +7,9 @@
 #include "common/base/file.h"
 #include "tests/unit/test.h"
 
-#define ZEN_CPUINFO                                                                                \
-    "processor\t: 0\nvendor_id\t: AuthenticAMD\ncpu family\t: 25\nmodel\t\t: 1\n"                  \
-    "model name\t: AMD EPYC\nstepping\t: 1\nmicrocode\t: 0x1000065\n"
+static const char zen_cpuinfo[] =
+    "processor\t: 0\nvendor_id\t: AuthenticAMD\ncpu family\t: 25\nmodel\t\t: 1\n"
+    "model name\t: AMD EPYC\nstepping\t: 1\nmicrocode\t: 0x1000065\n";
 
 /* A folder that holds the files, given as a path and its text in turn. */
 static const char *root_with(struct strlist files)
@@ -40,7 +40,7 @@ static void names_the_os_and_microcode(void **state)
 {
     struct machine machine = described(
         zen,
-        STRLIST("/proc/cpuinfo", ZEN_CPUINFO, "/etc/os-release",
+        STRLIST("/proc/cpuinfo", zen_cpuinfo, "/etc/os-release",
                 "NAME=\"Rocky Linux\"\r\nPRETTY_NAME=\"Rocky Linux 8.9 (Green Obsidian)\"\r\n"));
 
     (void)state;
@@ -68,8 +68,8 @@ static void tells_the_virtualization(void **state)
         {"container", described(zen, STRLIST("/.singularity.d/Singularity", ""))},
         {"container", described(zen, STRLIST("/proc/self/cgroup", "0::/kubepods/pod1/2\n"))},
         {"vm", described(zen, STRLIST("/proc/self/cgroup", "0::/system.slice/slurmd.service\n"))},
-        {"emulator", described(rome, STRLIST("/proc/cpuinfo", ZEN_CPUINFO, "/.dockerenv", ""))},
-        {"emulator", described(arm, STRLIST("/proc/cpuinfo", ZEN_CPUINFO))},
+        {"emulator", described(rome, STRLIST("/proc/cpuinfo", zen_cpuinfo, "/.dockerenv", ""))},
+        {"emulator", described(arm, STRLIST("/proc/cpuinfo", zen_cpuinfo))},
         {"emulator", described(zen, STRLIST("/proc/cpuinfo", "CPU implementer\t: 0x61\n"))},
         {"vm", described(arm, STRLIST(dmi, "Amazon EC2\n", product, "c7g.large\n"))},
         {"none", described(arm, STRLIST(dmi, "Amazon EC2\n", product, "c7g.metal\n"))},
