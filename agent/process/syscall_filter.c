@@ -19,6 +19,7 @@ enum {
     NAMESPACE_FLAGS = CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER |
                       CLONE_NEWPID | CLONE_NEWNET,
     SOCKET_TYPE_MASK = 0xf,
+    SOCKET_PAIRS = CALLS_KINDS, /* a liberty of all but 32-bit programs */
 };
 
 struct call_row {
@@ -43,8 +44,7 @@ struct call_row {
 static const struct call_row rows[] = {
     {0, "read write readv writev pread64 pwrite64 preadv pwritev lseek close close_range dup dup2 "
         "dup3 pipe pipe2 sendfile copy_file_range fsync fdatasync ftruncate fadvise64 flock "
-        "poll ppoll select pselect6 epoll_create1 epoll_ctl epoll_wait epoll_pwait eventfd2 "
-        "sendto recvfrom recvmsg shutdown"},
+        "poll ppoll select pselect6 epoll_create1 epoll_ctl epoll_wait epoll_pwait eventfd2"},
     {0, "stat fstat lstat newfstatat statx statfs fstatfs access faccessat faccessat2 readlink "
         "readlinkat getdents getdents64 getcwd chdir fchdir umask creat mkdir mkdirat rmdir unlink "
         "unlinkat rename renameat renameat2 link linkat"},
@@ -78,8 +78,8 @@ static const struct call_row rows[] = {
     {0, "sched_setaffinity", {{0, SCMP_CMP_NE, 0}}, .answered = true, .answer = 0},
     /* It could fill a disk between two looks at the job's folder. */
     {0, "fallocate", .answered = true, .answer = EOPNOTSUPP},
-    /* F_SETOWN is the first command past these, and would send signals to anyone. */
-    {0, "fcntl fcntl64", {{1, SCMP_CMP_LT, F_SETOWN}}},
+    /* The eight commands before F_SETOWN, which would send signals to anyone. */
+    {0, "fcntl fcntl64", {MASKED(1, UINT32_MAX & ~(F_SETOWN - 1U), 0)}},
     {0, "fcntl fcntl64", {IS(1, F_DUPFD_CLOEXEC)}},
     {0, "ioctl", {IS(1, TCGETS)}},
     {0, "ioctl", {IS(1, FIONREAD)}},
@@ -87,9 +87,10 @@ static const struct call_row rows[] = {
     {0, "ioctl", {IS(1, FIOCLEX)}},
     {0, "prctl", {IS(0, PR_SET_NAME)}},
     {0, "prctl", {IS(0, PR_GET_NAME)}},
+    {SOCKET_PAIRS, "sendto recvfrom recvmsg shutdown"},
     /* A datagram socket could send to any address, even as one of a pair. */
-    {0, "socketpair", {IS(0, AF_UNIX), MASKED(1, SOCKET_TYPE_MASK, SOCK_STREAM)}},
-    {0, "socketpair", {IS(0, AF_UNIX), MASKED(1, SOCKET_TYPE_MASK, SOCK_SEQPACKET)}},
+    {SOCKET_PAIRS, "socketpair", {IS(0, AF_UNIX), MASKED(1, SOCKET_TYPE_MASK, SOCK_STREAM)}},
+    {SOCKET_PAIRS, "socketpair", {IS(0, AF_UNIX), MASKED(1, SOCKET_TYPE_MASK, SOCK_SEQPACKET)}},
 
     {0, "kill", {IS(0, 0)}},
     {0, "kill tgkill", {IS(0, OWN_ID)}},
@@ -147,8 +148,14 @@ static const struct sock_fprog *build(unsigned liberties)
     struct arena arena = {0};
     bool ok = context && seccomp_attr_set(context, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_TRAP) == 0;
 
+#if SCMP_VER_MAJOR > 2 || SCMP_VER_MINOR >= 5
+    /* A tree in place of a list, since the kernel runs a new filter on every call that there is. */
+    ok = ok && seccomp_attr_set(context, SCMP_FLTATR_CTL_OPTIMIZE, 2) == 0;
+#endif
     if (ok && (liberties & CALLS_32_BIT))
         ok = seccomp_arch_add(context, SCMP_ARCH_X86) == 0;
+    /* On 32-bit x86 libseccomp would allow socketcall(), whose arguments a filter cannot see. */
+    liberties = liberties & CALLS_32_BIT ? liberties & ~CALLS_GPU : liberties | SOCKET_PAIRS;
     for (size_t i = 0; ok && i < COUNT_OF(rows); i++)
         if ((rows[i].needs & liberties) == rows[i].needs)
             ok = add_row(context, &arena, &rows[i]);

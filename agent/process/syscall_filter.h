@@ -12,7 +12,7 @@ enum {
     CALLS_SET_MODES = 1 << 0, /* a linker makes its output runnable */
     CALLS_GPU = 1 << 1,
     CALLS_SIGNAL_ANY = 1 << 2, /* where something else keeps signals from outsiders */
-    CALLS_32_BIT = 1 << 3,
+    CALLS_32_BIT = 1 << 3,     /* which rules out CALLS_GPU */
     CALLS_KINDS = 1 << 4,
 };
 
