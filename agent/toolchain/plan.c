@@ -14,10 +14,13 @@ static struct strlist split_command(struct arena *arena, const char *line)
     while (*(line += strspn(line, " "))) {
         strlist_add(arena, &words, out);
         for (bool quoted = false; *line && (quoted || *line != ' '); line++) {
-            if (*line == '"')
+            if (*line == '"') {
                 quoted = !quoted;
-            else
-                *out++ = *line == '\\' && line[1] ? *++line : *line;
+                continue;
+            }
+            if (*line == '\\' && line[1])
+                line++;
+            *out++ = *line;
         }
         out++;
     }
