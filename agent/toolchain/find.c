@@ -174,6 +174,14 @@ static bool find_assemblers(struct arena *arena, struct strlist commands, struct
     return true;
 }
 
+static bool has_gcc(const struct toolchain_list *found)
+{
+    for (size_t i = 0; i < found->all.count; i++)
+        if (found->all.items[i]->family->separate_assembler)
+            return true;
+    return false;
+}
+
 bool toolchains_find(struct arena *arena, const struct toolchain_request *request,
                      struct toolchain_list *found, struct error *error)
 {
@@ -208,5 +216,6 @@ bool toolchains_find(struct arena *arena, const struct toolchain_request *reques
                  !add_with_copies(arena, found, attempt->toolchain, assemblers, named, error))
             return false;
     }
-    return true;
+    return !assemblers.count || has_gcc(found) ||
+           error_set(error, "--as applies to GCC only, and none of the compilers is one");
 }

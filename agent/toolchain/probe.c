@@ -15,7 +15,7 @@ enum {
     PROBE_MS_MAX = 60 * 1000, /* a compiler's first start from a cluster's file server is slow */
     ANSWER_BYTES_MAX = 256 * 1024,
     FAILURE_BYTES_MAX = 160,
-    ANSWER_FORMAT = 1, /* part of each key in the cache */
+    ANSWER_FORMAT = 2, /* part of each key in the cache */
 };
 
 #define TRACE_VARIABLE "LD_TRACE_LOADED_OBJECTS=1"
@@ -105,7 +105,8 @@ static void add_marking_folder(struct buffer *buffer, const char *text, const ch
     buffer_add_text(buffer, text);
 }
 
-/* The first error, without the name of the program that reports it or any other path. */
+/* The first error, without the name of the program that reports it. Paths stay whole, so that a
+ * report's scrubbing can recognise them. */
 static const char *complaint(struct arena *arena, const char *text)
 {
     static const char *const marks[] = {"error: ", "fatal   : ", "Error-", "error #"};
@@ -118,8 +119,6 @@ static const char *complaint(struct arena *arena, const char *text)
     found = found ? found : text + strspn(text, "\n");
 
     struct strlist words = strlist_words(arena, arena_copy(arena, found, strcspn(found, "\n")));
-    for (size_t i = 0; i < words.count; i++)
-        words.items[i] = path_name(words.items[i]);
     const char *line = text_from_output(arena, strlist_join(arena, words, " "), FAILURE_BYTES_MAX);
     return line[0] ? line : "the compiler failed without a message";
 }

@@ -35,7 +35,7 @@ struct toolchain *probe_toolchain_make(const struct probe_place *place);
 const char *probe_source(enum language language);
 
 struct answer {
-    const char *failure; /* NULL, or the compiler's complaint on one line, with no path in it */
+    const char *failure; /* NULL, or the compiler's complaint  on one line */
     const char *text;    /* standard output, then standard error */
 };
 

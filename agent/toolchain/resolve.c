@@ -39,7 +39,7 @@ static void add_keys(const struct question *question, struct resolved_flags *res
             : command_key(question, plan->assemble, STRLIST("-Wa,", "-Xassembler", "-m", "-g"));
     /* The plan is for a program. These flags can also set start-up code in a shared library, and
      * from GCC 13 on they do so when -ffast-math does not. */
-    if (!command_value(plan->compile, "-flto") || strlist_has(plan->compile, "-fno-lto"))
+    if (!command_value(plan->compile, "-flto"))
         resolved->link_key =
             command_key(question, plan->link, STRLIST("-mdaz-ftz", "-mno-daz-ftz"));
 }

@@ -87,7 +87,7 @@ static void says_why_a_named_tool_cannot_be_used(void **state)
         {"", "name one compiler"},
         {"true", "names no known compiler"},
         {install_script(folder, "broken", "echo 'error: no /lib/libmpfr.so' >&2; exit 1"),
-         "it fails with --version: no libmpfr.so"},
+         "it fails with --version: no /lib/libmpfr.so"},
         {install_script(folder, "mpif90", "echo no-such-fortran"), "names no compiler"},
         {install_script(folder, "cross",
                         "echo 'clang version 17.0.6'; echo 'Target: riscv64-linux-gnu'"),
@@ -103,6 +103,9 @@ static void says_why_a_named_tool_cannot_be_used(void **state)
     assert_contains(find_error((struct toolchain_request){.compilers = STRLIST("gcc"),
                                                           .assemblers = STRLIST("true")}),
                     "names no known assembler");
+    assert_contains(find_error((struct toolchain_request){.compilers = STRLIST("clang"),
+                                                          .assemblers = STRLIST("as")}),
+                    "--as applies to GCC only");
 }
 
 static void finds_versioned_and_prefixed_names_once_each(void **state)

@@ -191,6 +191,8 @@ static void resolves_the_target_and_its_features(void **state)
         assert_contains(resolve(toolchains[i], "-march=zen99")->refusal, "zen99");
         assert_contains(resolve(toolchains[i], "-O2 -fno-such-flag")->refusal, "-fno-such-flag");
     }
+    assert_contains(resolve(gcc, "-fno-such=/home/me/project")->refusal,
+                    "-fno-such=/home/me/project");
     assert_permits(gcc, LANGUAGE_C, "-mfpmath=387", "contract excess-precision");
     assert_permits(gcc, LANGUAGE_C, "-m32", "contract excess-precision");
 }
@@ -252,7 +254,7 @@ static void gives_one_link_key_only_to_lists_that_link_alike(void **state)
         map_put(test_arena, &programs, key, digest);
     }
     assert_int_equal(programs.count, 6);
-    assert_null(resolve(gcc, "-O2 -flto")->link_key);
+    assert_null(resolve(gcc, "-O2 -fno-lto -flto=auto")->link_key);
     assert_null(resolve(clang, "-O2 -flto=thin")->link_key);
     assert_string_equal(resolve(gcc, "-O0")->assemble_key,
                         resolve(gcc, "-Ofast -march=native")->assemble_key);
