@@ -131,12 +131,21 @@ permit_set permits_cured_by(const struct toolchain *toolchain, struct strlist wo
     return permits;
 }
 
+permit_set permits_of_optimizing(const struct toolchain *toolchain, enum language language)
+{
+    return toolchain_resolve(toolchain, language, STRLIST("-O2"))->permits &
+           ~toolchain_resolve(toolchain, language, (struct strlist){0})->permits &
+           ~PERMIT_BIT(PERMIT_CONTRACT);
+}
+
 struct strlist flags_made_strict(struct arena *arena, const struct toolchain *toolchain,
                                  enum language language, struct strlist flags)
 {
     const permit_set other = PERMIT_BIT(PERMIT_CONTRACT) | PERMIT_BIT(PERMIT_REDUCTION_ORDER);
     const struct repertoire *repertoire = repertoire_of(toolchain);
-    permit_set usual = toolchain_resolve(toolchain, language, (struct strlist){0})->permits | other;
+    permit_set unavoidable = permits_of_optimizing(toolchain, language);
+    permit_set usual =
+        toolchain_resolve(toolchain, language, (struct strlist){0})->permits | unavoidable | other;
     bool has_liberties = toolchain_resolve(toolchain, language, flags)->permits & ~usual;
     struct strlist strict = {0};
 
@@ -148,7 +157,7 @@ struct strlist flags_made_strict(struct arena *arena, const struct toolchain *to
             !(toolchain_resolve(toolchain, language, STRLIST(flag))->permits & ~usual))
             strlist_add(arena, &strict, flag);
     }
-    permit_set left = toolchain_resolve(toolchain, language, strict)->permits;
+    permit_set left = toolchain_resolve(toolchain, language, strict)->permits & ~unavoidable;
     for (const struct permit_cure *cure = repertoire->permit_cures; cure->flag; cure++)
         if (cure->permits & left) {
             strlist_add(arena, &strict, cure->flag);

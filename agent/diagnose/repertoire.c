@@ -57,17 +57,30 @@ static const struct permit_cure nvhpc_permit_cures[] = {
     {0},
 };
 
-static const struct definer c_definers[] = {
-    {"-fno-strict-aliasing", "reads or writes an object through a pointer of another type", true},
-    {"-fwrapv", "lets a signed integer overflow", false},
+#define TYPE_PUNNING "reads or writes an object through a pointer of another type"
+#define OVERFLOW "lets a signed integer overflow"
+
+static const struct definer gcc_definers[] = {
+    {"-fno-strict-aliasing", TYPE_PUNNING, true},
+    {"-fwrapv", OVERFLOW, false},
+    {"-fno-tree-pta", "reaches one object through a pointer to another, or breaks a restrict",
+     false},
+    {"-fno-lifetime-dse", "uses an object's memory before or after its lifetime", false},
+    {0},
+};
+
+static const struct definer clang_definers[] = {
+    {"-fno-strict-aliasing", TYPE_PUNNING, true},
+    {"-fwrapv", OVERFLOW, false},
     {0},
 };
 
 static const struct definer gfortran_definers[] = {
+    {"-fno-tree-pta", "passes one variable as two arguments and changes it", false},
     {"-fno-frontend-optimize", "relies on a function call that Fortran lets a compiler leave out",
      false},
     {"-fno-strict-aliasing", "passes an argument of another type than its dummy's", false},
-    {"-fwrapv", "lets an integer overflow", false},
+    {"-fwrapv", OVERFLOW, false},
     {0},
 };
 
@@ -80,13 +93,13 @@ static const struct repertoire gcc = {
     .fast_math_parts = "-fno-signed-zeros -fno-trapping-math -fassociative-math "
                        "-ffinite-math-only -freciprocal-math -fcx-limited-range "
                        "-funsafe-math-optimizations -fno-math-errno",
-    .likely_cures = "-fno-tree-slp-vectorize -fno-tree-loop-vectorize -fno-ivopts "
-                    "-fno-optimize-sibling-calls",
+    .likely_cures = "-fno-tree-slp-vectorize -fno-tree-loop-vectorize -fno-tree-vectorize "
+                    "-fno-ivopts -fno-optimize-sibling-calls",
     .broad_cures = "-fno-builtin -fno-inline -fno-tree-ch -fno-toplevel-reorder "
-                   "-fno-expensive-optimizations -fno-tree-vectorize -fno-tree-loop-optimize",
+                   "-fno-expensive-optimizations -fno-tree-loop-optimize",
     .lists_optimizations = true,
     .swaps_binutils = true,
-    .definers = {c_definers, gfortran_definers},
+    .definers = {gcc_definers, gfortran_definers},
     .sanitizers = {C_SANITIZERS, "-fcheck=bounds,do,mem,pointer " C_SANITIZERS},
     .warnings = {"-Werror=uninitialized -Werror=sequence-point -Werror=return-local-addr",
                  "-Werror=uninitialized -Werror=aliasing"},
@@ -106,7 +119,7 @@ static const struct repertoire clang = {
                     "-fno-optimize-sibling-calls -fno-jump-tables",
     .broad_cures = "-fno-delete-null-pointer-checks -fno-builtin -fno-inline",
     .swaps_binutils = true,
-    .definers = {c_definers},
+    .definers = {clang_definers},
     .sanitizers = {C_SANITIZERS},
     .warnings = {"-Werror=uninitialized -Werror=unsequenced -Werror=return-stack-address"},
     .poison = {"-ftrivial-auto-var-init=pattern"},

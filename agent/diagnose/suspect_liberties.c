@@ -33,7 +33,9 @@ struct judgement test_strict_floating_point(struct inquiry *inquiry)
     }
     permit_set left =
         strict->answer == ANSWER_FAILS ? strict->got.result.permits : failing->permits;
-    if (!inquiry->options->has_manifest && left & ~REDUCTION_ORDER)
+    left &=
+        ~REDUCTION_ORDER & ~permits_of_optimizing(inquiry->toolchain, inquiry->variant->language);
+    if (!inquiry->options->has_manifest && left)
         return judge(inquiry, CAUSE_UNDETERMINED, COMPONENT_NONE,
                      "These flags permit changes to floating-point results (%s), and no build "
                      "without those permits could be made to compare with.",

@@ -132,34 +132,48 @@ static struct judgement try_definer(struct inquiry *inquiry, const struct define
                  definer->flag, definer->fault);
 }
 
-struct judgement test_definers(struct inquiry *inquiry)
+static struct judgement try_definers(struct inquiry *inquiry)
 {
-    /* No sanitizer checks the promise that `restrict` makes, but it can be taken away. */
-    static const struct definer unrestricted[] = {
-        {"-Drestrict=", "passes overlapping memory as restrict pointers", false},
-        {"-D__restrict=", "passes overlapping memory as restrict pointers", false},
-        {"-D__restrict__=", "passes overlapping memory as restrict pointers", false},
-    };
-    const struct definer *definer =
+    const struct definer *definers =
         inquiry->repertoire->definers[repertoire_side(inquiry->variant->language)];
     struct judgement judgement = {0};
+    struct strlist all = {0};
 
-    for (; definer && definer->flag && !judgement.reached; definer++)
-        judgement = try_definer(inquiry, definer);
-    if (judgement.cause == CAUSE_UNDETERMINED) {
-        struct judgement stronger = ask_for_warnings(inquiry);
-
-        if (!stronger.reached)
-            stronger = poison_variables(inquiry);
-        if (stronger.reached)
-            return stronger;
-    }
-    for (size_t i = 0; i < COUNT_OF(unrestricted) && !judgement.reached; i++) {
-        const char *keyword = unrestricted[i].flag + strlen("-D");
-
-        if (sources_mention(inquiry->variant,
-                            STRLIST(arena_copy(inquiry->arena, keyword, strlen(keyword) - 1))))
-            judgement = try_definer(inquiry, &unrestricted[i]);
-    }
+    for (const struct definer *definer = definers; definer && definer->flag; definer++)
+        strlist_add(inquiry->arena, &all, definer->flag);
+    if (!all.count ||
+        inquiry_adding(inquiry, all, "flags", "with undefined behaviour given a meaning")->answer ==
+            ANSWER_FAILS)
+        return judgement;
+    for (size_t i = 0; i < all.count && !judgement.reached; i++)
+        judgement = try_definer(inquiry, &definers[i]);
     return judgement;
+}
+
+/* No sanitizer checks the promise that `restrict` makes, but it can be taken away. */
+static struct judgement take_restrict_away(struct inquiry *inquiry)
+{
+    static const char *const keywords[] = {"restrict", "__restrict", "__restrict__"};
+    struct judgement judgement = {0};
+
+    for (size_t i = 0; i < COUNT_OF(keywords) && !judgement.reached; i++)
+        if (sources_mention(inquiry->variant, STRLIST(keywords[i])))
+            judgement = try_definer(
+                inquiry, &(struct definer){arena_printf(inquiry->arena, "-D%s=", keywords[i]),
+                                           "passes overlapping memory as restrict pointers"});
+    return judgement;
+}
+
+struct judgement test_definers(struct inquiry *inquiry)
+{
+    struct judgement doubt = try_definers(inquiry);
+
+    if (doubt.cause != CAUSE_UNDETERMINED)
+        return doubt;
+    struct judgement proof = ask_for_warnings(inquiry);
+    if (!proof.reached)
+        proof = poison_variables(inquiry);
+    if (proof.reached)
+        return proof;
+    return doubt.reached ? doubt : take_restrict_away(inquiry);
 }

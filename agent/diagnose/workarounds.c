@@ -2,8 +2,8 @@
 #include "agent/diagnose/inquiry.h"
 #include "agent/diagnose/search.h"
 
-/* A further workaround costs about eight builds, so one is looked for only while they are few. */
-enum { FLAGS_IN_A_CURE_MAX = 3, WORKAROUNDS_WANTED = 3, BUILDS_BEFORE_ANOTHER_MAX = 16 };
+/* A second workaround costs up to a dozen builds, so one is looked for only while they are few. */
+enum { FLAGS_IN_A_CURE_MAX = 3, BUILDS_BEFORE_ANOTHER_MAX = 14 };
 
 static bool cures(void *context, struct strlist flags)
 {
@@ -42,16 +42,16 @@ static void search_optimizations(struct inquiry *inquiry)
     struct strlist candidates =
         cure_candidates(arena, inquiry->toolchain, inquiry->variant->language, flags,
                         inquiry->failing->got.result.permits);
-    struct strlist cure;
+    struct oracle oracle = {cures, inquiry};
+    struct strlist cure = search_earliest(arena, oracle, candidates, FLAGS_IN_A_CURE_MAX);
 
-    do {
-        cure = search_earliest(arena, (struct oracle){cures, inquiry}, candidates,
-                               diagnosis->workarounds.count ? 1 : FLAGS_IN_A_CURE_MAX);
-        candidates = without(arena, candidates, cure);
-        /* Once a permit is found, whatever else hides the change does so by accident. */
-    } while (verify(inquiry, cure) && diagnosis->cause == CAUSE_TOOLCHAIN_BUG &&
-             diagnosis->workarounds.count < WORKAROUNDS_WANTED &&
-             diagnosis->builds <= BUILDS_BEFORE_ANOTHER_MAX);
+    /* One flag that does the work of several comes first. */
+    if (cure.count > 1)
+        verify(inquiry, search_earliest(arena, oracle, without(arena, candidates, cure), 1));
+    /* Once a permit or a fault is found, whatever else hides the failure does so by accident. */
+    if (verify(inquiry, cure) && diagnosis->cause == CAUSE_TOOLCHAIN_BUG &&
+        diagnosis->workarounds.count == 1 && diagnosis->builds <= BUILDS_BEFORE_ANOTHER_MAX)
+        verify(inquiry, search_earliest(arena, oracle, without(arena, candidates, cure), 1));
 }
 
 /* One at a time, since a program that uses an extension's intrinsics does not build without it. */

@@ -57,8 +57,9 @@ void progress_step(struct progress *progress, bool misbehaves)
     int64_t now_ms = clock_ms();
     progress->done++;
     progress->misbehaving += misbehaves;
-    if (now_ms - progress->shown_ms >=
-        (progress->on_terminal ? TERMINAL_EVERY_MS : PLAIN_EVERY_MS)) {
+    if (progress->done < progress->total &&
+        now_ms - progress->shown_ms >=
+            (progress->on_terminal ? TERMINAL_EVERY_MS : PLAIN_EVERY_MS)) {
         progress->shown_ms = now_ms;
         show(progress, now_ms);
     }

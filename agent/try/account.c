@@ -19,13 +19,14 @@ const char *account_headline(struct arena *arena, const struct investigation *in
     if (!in->passes_somewhere)
         return "The program fails under every compiler and flag that was tried, even unoptimized, "
                "so look first at the program and at what it expects.";
-    return arena_printf(arena, "The program misbehaves in %zu of %s%s%s.%s", in->failing, builds,
-                        in->reference.output ? ", against what " : "",
-                        in->reference.output ? in->reference.source : "",
-                        in->reference.disputed
-                            ? " The compilers disagree even unoptimized, so that reference may "
-                              "itself be the wrong one."
-                            : "");
+    return arena_printf(
+        arena, "The program misbehaves%s%s%s.%s",
+        in->tested > 1 ? arena_printf(arena, " in %zu of %s", in->failing, builds) : "",
+        in->reference.output ? ", against what " : "",
+        in->reference.output ? in->reference.source : "",
+        in->reference.disputed ? " The compilers disagree even unoptimized, so that reference may "
+                                 "itself be the wrong one."
+                               : "");
 }
 
 void diagnosis_print(struct arena *arena, const struct diagnosis *diagnosis)

@@ -175,8 +175,7 @@ static void diagnose_failures(struct investigation *in, struct arena *arena)
         if (outcome_misbehaves(in->results[i].result.outcome))
             *LIST_PUSH(arena, &failures.all) = (struct failure){
                 (int64_t)i, &in->plan.trials.items[i], in->results[i].result.outcome};
-    log_note("It misbehaves in %zu of %s. Looking for the cause.", in->failing,
-             count_of(arena, in->tested, "build"));
+    log_note("Looking for the cause of %s.", count_of(arena, in->failing, "failure"));
     in->groups = failures_group(arena, failures);
     in->of_group = ARENA_ARRAY(arena, struct explanation_list, in->groups.all.count);
     run_round(in, arena, "diagnoses", in->groups.all.count, diagnose_group);

@@ -1,0 +1,86 @@
+// `check`, with private reproducers that stand in for bugs, and with one real bug.
+import assert from "node:assert/strict";
+import { execFileSync, spawnSync } from "node:child_process";
+import { join } from "node:path";
+import { test } from "node:test";
+import { agent, scratch } from "./support/programs.mjs";
+import { selecting } from "./support/reproducers.mjs";
+
+const failsIf = (condition) => `int main(void) {\n#if ${condition}\nreturn 1;\n#endif\nreturn 0; }\n`;
+const bug = { cause: "toolchain-bug", component: "compiler" };
+const remedy = (flag) => ({ kind: "flag", flags: [flag], text: "A cure." });
+const entries = {
+  bites: {
+    source: failsIf("!defined CURED"),
+    reproducer: {
+      ...bug,
+      title: 'A <title> & "more"',
+      citations: [{ title: "A report", url: "https://bugs.example/1" }],
+      remedies: [remedy("-DUSELESS"), remedy("-DCURED")],
+    },
+  },
+  incurable: { source: failsIf("1"), reproducer: bug },
+  "needs-required": { source: failsIf("defined NEEDED"), required_flags: ["-DNEEDED"], reproducer: bug },
+  "needs-more": { source: failsIf("defined MORE"), flag_sets: { gcc: [["-O2", "-DMORE"]] }, reproducer: bug },
+  faulty: { source: failsIf("1"), reproducer: { cause: "nonportable-code" } },
+  permitted: { source: failsIf("1"), exit_excused_by: ["implementation"], reproducer: { cause: "test-too-strict" } },
+  foreign: { source: failsIf("1"), isa: ["no-such-extension"], reproducer: bug },
+  clear: { source: failsIf("0"), reproducer: bug },
+};
+const home = scratch();
+const check = (ids, ...more) =>
+  agent(["check", "--cc=gcc", "--flags=-O2", ...selecting(Object.fromEntries(ids.map((id) => [id, entries[id]]))), ...more], { home });
+
+test("each reproducer gets its standing, and a workaround is verified", async () => {
+  const junit = join(scratch(), "junit.xml");
+  const { status, stdout } = await check(Object.keys(entries), "--json", "--junit", junit);
+  const { affected, verdicts } = JSON.parse(stdout);
+  assert.deepEqual([status, affected], [1, true]);
+  assert.deepEqual(
+    verdicts.map((v) => [v.reproducer, v.standing, v.workaround, v.further_flags]),
+    [
+      ["bites", "toolchain-bug", ["-DCURED"], []],
+      ["incurable", "toolchain-bug", null, []],
+      ["needs-required", "further-flag", null, ["-DNEEDED"]],
+      ["needs-more", "further-flag", null, ["-DMORE"]],
+      ["faulty", "nonportable-code", null, []],
+      ["permitted", "permitted", null, []],
+      ["foreign", "untested", null, []],
+      ["clear", "clear", null, []],
+    ],
+  );
+  const script = `import sys, xml.etree.ElementTree as x
+suite = x.parse(sys.argv[1]).getroot()
+print(suite.get("failures"), suite.get("skipped"), len(suite), suite.find(".//failure").get("message"))`;
+  assert.equal(
+    execFileSync("python3", ["-c", script, junit], { encoding: "utf8" }),
+    '2 1 8 toolchain-bug: A <title> & "more"; avoided by -DCURED\n',
+  );
+});
+
+test("the listing gives a bug's link and workaround, or says that none is known", async () => {
+  const { stdout } = await check(["bites", "incurable", "foreign"]);
+  assert.match(stdout, /bites: wrong, avoided by -DCURED\n.*\n +https:\/\/bugs\.example\/1/);
+  assert.match(stdout, /incurable: wrong, no flag is known to avoid it/);
+  assert.match(stdout, /Not tested:\n.*lacks no-such-extension \(foreign\)/);
+});
+
+test("only a toolchain bug that the flags reach gives 1, unless strict; nothing run gives 2", async () => {
+  const lesser = ["needs-required", "needs-more", "faulty", "permitted", "clear"];
+  assert.equal((await check(lesser)).status, 0);
+  assert.equal((await check(lesser, "--strict")).status, 1);
+  assert.equal((await check(["clear"], "--strict")).status, 0);
+  assert.equal((await check(["bites", "incurable"], "--accept=bites")).status, 1);
+  assert.equal((await check(["bites", "incurable"], "--accept=bites,incurable")).status, 0);
+  assert.equal((await check(["foreign"])).status, 2);
+  assert.match((await check(["clear"], "--accept=typo")).stderr, /no reproducer 'typo'/);
+});
+
+const gcc12 = spawnSync("gcc-12", ["--version"], { encoding: "utf8" }).stdout ?? "";
+const skip = !/Debian 12\.2\.0/.test(gcc12) || process.arch !== "x64" ? "needs Debian 12's gcc-12 on x86-64" : false;
+
+test("Debian 12's gcc is told of its induction-variable bug", { skip }, async () => {
+  const { status, stdout } = await agent(["check", "--cc", "gcc-12", "--flags=-O2", "--only", "gcc-ivopts-null-base"]);
+  assert.equal(status, 1);
+  assert.match(stdout, /gcc-ivopts-null-base: wrong, avoided by -fno-ivopts/);
+});

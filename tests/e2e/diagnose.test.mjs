@@ -1,0 +1,84 @@
+// The causes that `try` gives: for real bugs, and for programs that must never be blamed on a tool.
+import assert from "node:assert/strict";
+import { execFileSync, spawnSync } from "node:child_process";
+import { chmodSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { cpuFeatures } from "./support/catalogue.mjs";
+import { diagnoseKnownBug, knownBugs, sameCause } from "./support/known-bugs.mjs";
+import { agentJson, root, scratch } from "./support/programs.mjs";
+
+const programs = join(root, "tests/fixtures/programs");
+const options = { home: scratch(), env: { PATH: "/usr/bin:/bin" } };
+const version = spawnSync("gcc", ["--version"], { encoding: "utf8" }).stdout;
+const skip = /Debian 12\.2\.0/.test(version) && process.arch === "x64" ? false : "needs Debian 12's gcc on x86-64";
+
+const diagnosisOf = async (file, flags, settings = options) =>
+  (await agentJson(["try", join(programs, file), "--cc", "gcc", "--flags", flags], settings)).diagnoses[0];
+
+// One of each kind. `make bench` diagnoses all the known bugs.
+for (const [id, workaround, minimal] of [
+  ["gcc-vect-padded-overlap", "-fno-tree-loop-vectorize", /-fvect-cost-model|-ftree-loop-vectorize/],
+  ["fma-contract-default", "-ffp-contract=off", /^-O1 -fexpensive-optimizations -mfma$/],
+  ["ub-alias-checksum", "-fno-strict-aliasing", /-fstrict-aliasing/],
+  ["omp-simd-reduction-order", "-fno-openmp-simd", /-fopenmp-simd/],
+]) {
+  test(`${id} gets its cause and its narrowest workaround`, { skip }, async (t) => {
+    const bug = knownBugs.find((known) => known.id === id);
+    const { diagnosis, skipped } = await diagnoseKnownBug(bug, "gcc", options);
+    if (skipped) return t.skip(skipped);
+    assert.ok(sameCause(diagnosis.cause, bug.cause), diagnosis.summary);
+    assert.deepEqual(diagnosis.workarounds[0], [workaround]);
+    assert.match(diagnosis.minimal_flags.join(" "), minimal);
+    assert.match(diagnosis.assembly_diff, /^--- passing\n\+\+\+ failing\n@@/);
+    if (bug.cause === "toolchain-bug") assert.match(diagnosis.summary, /^Likely/);
+  });
+}
+
+for (const [file, cause, summary] of [
+  ["overflow.c", "nonportable-code", /signed integer overflow/],
+  ["unset.c", "nonportable-code", /has not set/],
+  ["argument-order.c", "undetermined", /even unoptimized/],
+  ["overlapping-restrict.c", "undetermined", /restrict/],
+  ["overlapping-arguments.f90", "undetermined", /two arguments/],
+  ["folded-function.c", "undetermined", /math functions/],
+]) {
+  test(`${file} is not blamed on the toolchain`, { skip }, async () => {
+    const diagnosis = await diagnosisOf(file, "-O2");
+    assert.equal(diagnosis.cause, cause, diagnosis.summary);
+    assert.match(diagnosis.summary, summary);
+  });
+}
+
+async function assertBlamesAssembler(folder, flags) {
+  const diagnosis = await diagnosisOf("gather-sum.c", flags, { env: { PATH: `${folder}:/usr/bin:/bin` } });
+  assert.deepEqual([diagnosis.cause, diagnosis.component], ["toolchain-bug", "assembler"], diagnosis.summary);
+  assert.deepEqual(diagnosis.workarounds[0], ["-fno-tree-loop-vectorize"]);
+  assert.match(diagnosis.assembly_diff, /^-.*vpgatherqq.*0x8\(.*\n\+.*vpgatherqq.*0x1\(/m);
+}
+
+const hasAvx2 = cpuFeatures.has("avx2") ? skip : "this CPU lacks AVX2";
+
+test("an assembler that spoils an AVX2 gather is named, though the sum changes each run", { skip: hasAvx2 }, async () => {
+  // A stand-in that does to AVX2 code what GNU as 2.31.1 does to AVX-512 code.
+  const folder = scratch({
+    as: `#!/bin/sh
+for f; do case $f in *.s) sed -i '/vpgatherqq/s/ 8(,/ 1(,/' "$f";; esac; done
+exec /usr/bin/as "$@"\n`,
+  });
+  chmodSync(join(folder, "as"), 0o755);
+  await assertBlamesAssembler(folder, "-O3 -march=haswell -mtune=skylake");
+});
+
+const hasAvx512 = cpuFeatures.has("avx512vl") ? skip : "this CPU lacks AVX-512";
+
+test("GNU as 2.31.1, first on PATH, is named for the AVX-512 gather", { skip: hasAvx512 }, async (t) => {
+  const folder = scratch();
+  try {
+    const old = execFileSync(join(root, "scripts/install-toolchains"), ["conda:as-2.31.1"], { encoding: "utf8" });
+    symlinkSync(old.trim(), join(folder, "as"));
+  } catch {
+    return t.skip("GNU as 2.31.1 could not be installed");
+  }
+  await assertBlamesAssembler(folder, "-O3 -march=skylake-avx512");
+});
