@@ -17,7 +17,8 @@ static const char *const machine_troubles[] = {
     "virtual memory exhausted",
     "Resource temporarily unavailable",
     "Too many open files",
-    "signal terminated program", /* GCC's driver, when its compiler was killed from outside */
+    "Killed signal terminated program", /* the driver of a compiler that was killed from outside */
+    "Terminated signal terminated program",
     "error: Killed",
     "command: Killed",
     "error while loading shared libraries",
