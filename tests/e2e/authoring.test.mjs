@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { agent, scratch } from "./support/programs.mjs";
+import { agent, agentJson, scratch } from "./support/programs.mjs";
 
 const source = '#include "culprit.h"\nint main(void) {\n  culprit_check_i32("answer", 42);\n}\n';
 const answer = { name: "answer", type: "i32", want: "0x0000002a", derivation: "6 * 7." };
@@ -29,6 +29,15 @@ for (const language of ["c", "c++", "Fortran", "cuda"]) {
     assert.match(stdout, /^my-case: variant \w+ is revision \w+\n0 errors, 0 warnings\n$/);
   });
 }
+
+test("each new host reproducer passes as it is", async () => {
+  const cwd = scratch();
+  const languages = ["c", "c++", "fortran"];
+  for (const language of languages) await agent(["new", `in-${language}`, "--language", language], { cwd });
+  const only = languages.flatMap((language) => ["--only", `in-${language}`]);
+  const { results } = await agentJson(["run", "--reproducers", ".", ...only, "--cc", "gcc", "--flags=-O0"], { cwd });
+  assert.deepEqual(results.map(({ outcome }) => outcome), ["pass", "pass", "pass"]);
+});
 
 test("new refuses what it cannot make, and touches nothing", async () => {
   const cwd = scratch({ "taken/main.c": "mine" });

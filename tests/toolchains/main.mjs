@@ -80,7 +80,7 @@ async function testToolchain(label, { part, only, agentOptions }) {
   // One home for all of a toolchain's runs, so that the later ones go through the agent's cache.
   const home = scratch();
   const run = async (ids, options) => {
-    const args = ["run", "--cc", path, ...ids.flatMap((id) => ["--only", id]), ...options, ...agentOptions];
+    const args = ["run", "--no-diagnose", "--cc", path, ...ids.flatMap((id) => ["--only", id]), ...options, ...agentOptions];
     return (await agentJson(args, { home })).results;
   };
   for (const { check } of checks) await check({ label, path, run, wanted: (id) => only.includes(id), tally });
