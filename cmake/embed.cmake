@@ -5,7 +5,17 @@ function(embed_files target symbol base)
     file(GLOB_RECURSE paths CONFIGURE_DEPENDS RELATIVE "${base}" ${globs})
     list(FILTER paths EXCLUDE REGEX "(^|/)(\\.|__pycache__/)")
     list(SORT paths)
+    embed_paths(${target} ${symbol} "${base}" "${paths}")
+endfunction()
 
+# The same for one file, without searching the folders beside it.
+function(embed_file target symbol path)
+    get_filename_component(base "${path}" DIRECTORY)
+    get_filename_component(name "${path}" NAME)
+    embed_paths(${target} ${symbol} "${base}" "${name}")
+endfunction()
+
+function(embed_paths target symbol base paths)
     set(blobs "")
     set(rows "")
     set(inputs "")

@@ -1,16 +1,16 @@
-#include "common/base/command.h"
+#include "server/commands.h"
 
 int main(int argc, char **argv)
 {
     static const struct command *const commands[] = {
-        NULL,
+        &serve_command,
     };
     static const struct program program = {
         .name = "culprit-server",
         .summary = "Collects the results of Culprit agents, and serves the dashboard and its API.",
         .config_name = "server.conf",
         .commands = commands,
-        .command_count = COUNT_OF(commands) - 1,
+        .command_count = COUNT_OF(commands),
     };
 
     return program_main(&program, argc, argv);

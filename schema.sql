@@ -1,0 +1,145 @@
+-- The server's database, as a new one is made. A change here needs a step in
+-- server/store/schema.c, which brings an existing database to the same shape.
+--
+-- A result is a few small integers. Each points into a dimension (revision, environment,
+-- toolchain, build, reading), whose rows are stored once. Times are seconds since 1970.
+-- Ids that are published or mirrored in memory are AUTOINCREMENT, so none is ever used twice.
+
+CREATE TABLE volunteer (
+    id          INTEGER PRIMARY KEY AUTOINCREMENT,
+    public_id   TEXT NOT NULL UNIQUE,
+    token_hash  TEXT NOT NULL UNIQUE,
+    created     INTEGER NOT NULL,
+    -- A quarantined volunteer's results are kept, but appear nowhere.
+    quarantined INTEGER NOT NULL DEFAULT 0 CHECK (quarantined IN (0, 1))
+) STRICT;
+
+-- An agent chooses `own_id`, which means something only with its volunteer. It is also the
+-- `public_id`, unless another volunteer had that first. The same holds for reports.
+CREATE TABLE machine (
+    id        INTEGER PRIMARY KEY AUTOINCREMENT,
+    volunteer INTEGER NOT NULL REFERENCES volunteer ON DELETE CASCADE,
+    own_id    TEXT NOT NULL,
+    public_id TEXT NOT NULL UNIQUE,
+    UNIQUE (volunteer, own_id)
+) STRICT;
+
+-- Every manifest that was ever served, with its sources.
+CREATE TABLE manifest (
+    id     INTEGER PRIMARY KEY,
+    digest TEXT NOT NULL UNIQUE
+) STRICT;
+
+CREATE TABLE manifest_file (
+    manifest INTEGER NOT NULL REFERENCES manifest,
+    path     TEXT NOT NULL,
+    content  BLOB NOT NULL,
+    PRIMARY KEY (manifest, path)
+) STRICT;
+
+CREATE TABLE revision (
+    id         INTEGER PRIMARY KEY AUTOINCREMENT,
+    reproducer TEXT NOT NULL,
+    variant    TEXT NOT NULL,
+    hash       TEXT NOT NULL,
+    -- The last manifest that had this revision. NULL if only results have named it.
+    manifest   INTEGER REFERENCES manifest,
+    current    INTEGER NOT NULL DEFAULT 0 CHECK (current IN (0, 1)),
+    -- A digest of the permits and tolerances under which its results were judged.
+    rules      TEXT,
+    added      INTEGER NOT NULL,
+    UNIQUE (reproducer, variant, hash),
+    CHECK (manifest IS NOT NULL OR NOT current)
+) STRICT;
+
+-- In the next four tables, `description` is that part of a report, as JSON.
+
+-- A machine as one run described it, and which of its GPUs was used, or -1.
+CREATE TABLE environment (
+    id          INTEGER PRIMARY KEY AUTOINCREMENT,
+    machine     INTEGER NOT NULL REFERENCES machine ON DELETE CASCADE,
+    digest      TEXT NOT NULL,
+    gpu         INTEGER NOT NULL CHECK (gpu >= -1),
+    description TEXT NOT NULL,
+    UNIQUE (machine, digest, gpu)
+) STRICT;
+
+CREATE TABLE toolchain (
+    id          INTEGER PRIMARY KEY AUTOINCREMENT,
+    digest      TEXT NOT NULL UNIQUE,
+    description TEXT NOT NULL
+) STRICT;
+
+-- The flags, what they resolved to, and the thread count.
+CREATE TABLE build (
+    id          INTEGER PRIMARY KEY AUTOINCREMENT,
+    digest      TEXT NOT NULL UNIQUE,
+    description TEXT NOT NULL
+) STRICT;
+
+-- What a run gave: the claimed outcome, the checks' bits, the log, and so on.
+CREATE TABLE reading (
+    id          INTEGER PRIMARY KEY AUTOINCREMENT,
+    digest      TEXT NOT NULL UNIQUE,
+    description TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE report (
+    id          INTEGER PRIMARY KEY AUTOINCREMENT,
+    volunteer   INTEGER NOT NULL REFERENCES volunteer ON DELETE CASCADE,
+    own_id      TEXT NOT NULL,
+    public_id   TEXT NOT NULL UNIQUE,
+    environment INTEGER NOT NULL REFERENCES environment ON DELETE CASCADE,
+    agent       TEXT,
+    received    INTEGER NOT NULL,
+    updated     INTEGER NOT NULL,
+    UNIQUE (volunteer, own_id)
+) STRICT;
+CREATE INDEX report_by_environment ON report (environment);
+
+-- The results that one upload added, whose ids are consecutive. `received` never goes back, so a
+-- time or a report turns into ranges of ids.
+CREATE TABLE batch (
+    first_result INTEGER PRIMARY KEY,
+    last_result  INTEGER NOT NULL CHECK (last_result >= first_result),
+    report       INTEGER NOT NULL REFERENCES report ON DELETE CASCADE,
+    received     INTEGER NOT NULL
+) STRICT;
+CREATE INDEX batch_by_report ON batch (report);
+CREATE INDEX batch_by_time ON batch (received);
+
+-- Counting is done in memory (server/index), so this table needs just the one index that makes a
+-- repeat count once. The dimensions are not declared as foreign keys, since without an index each,
+-- deleting one of their rows would scan all results.
+CREATE TABLE result (
+    id          INTEGER PRIMARY KEY AUTOINCREMENT,
+    report      INTEGER NOT NULL REFERENCES report ON DELETE CASCADE,
+    seq         INTEGER NOT NULL,
+    revision    INTEGER NOT NULL,
+    environment INTEGER NOT NULL,
+    toolchain   INTEGER NOT NULL,
+    build       INTEGER NOT NULL,
+    reading     INTEGER NOT NULL,
+    -- An `enum outcome`, as the server derives it. For an unknown revision, as it was claimed.
+    outcome     INTEGER NOT NULL CHECK (outcome BETWEEN 0 AND 15),
+    UNIQUE (report, seq)
+) STRICT;
+
+-- Batches can arrive in any order, so `result` and `revision` are NULL until that `seq` has come.
+CREATE TABLE diagnosis (
+    id          INTEGER PRIMARY KEY AUTOINCREMENT,
+    report      INTEGER NOT NULL REFERENCES report ON DELETE CASCADE,
+    seq         INTEGER NOT NULL,
+    result      INTEGER,
+    revision    INTEGER,
+    description TEXT NOT NULL,
+    UNIQUE (report, seq)
+) STRICT;
+CREATE INDEX diagnosis_by_revision ON diagnosis (revision, report);
+
+-- A current revision's findings, as findings_encode() gives them. They are derived from the
+-- results, and stored so that their ids and dates last.
+CREATE TABLE analysis (
+    revision    INTEGER PRIMARY KEY REFERENCES revision,
+    description TEXT NOT NULL
+) STRICT;

@@ -1,0 +1,96 @@
+#include "server/findings/gather.h"
+
+#include "server/store/records.h"
+
+enum { DIAGNOSES_MAX = 2000 };
+
+struct gathering {
+    const struct view *view;
+    struct evidence evidence;
+    uint32_t *positions[FACTOR_DIMENSIONS]; /* by member id: its place in the evidence, plus 1 */
+};
+
+static struct terms terms_of(const struct view *view, enum dimension dimension, uint32_t id)
+{
+    const struct member *member = dictionary_member(view->dictionary, dimension, id);
+    struct terms terms = {0};
+
+    for (const struct factor *factor = factors; factor < factors + factor_count; factor++) {
+        struct term_ids ids = member_terms(member, factor);
+
+        for (size_t i = 0; i < ids.count; i++)
+            terms_add(view->arena, &terms, factor,
+                      dictionary_text(view->dictionary, factor, ids.ids[i]));
+    }
+    return terms;
+}
+
+static uint32_t position_of(struct gathering *gathering, enum dimension dimension, uint32_t id)
+{
+    uint32_t *position = &gathering->positions[dimension][id];
+    struct evidence *evidence = &gathering->evidence;
+    struct arena *arena = gathering->view->arena;
+
+    if (*position)
+        return *position - 1;
+    struct terms terms = terms_of(gathering->view, dimension, id);
+    if (dimension == DIMENSION_ENVIRONMENT) {
+        *LIST_PUSH(arena, &evidence->hosts) = (struct evidence_host){.terms = terms};
+        *position = (uint32_t)evidence->hosts.count;
+    } else if (dimension == DIMENSION_TOOLCHAIN) {
+        *LIST_PUSH(arena, &evidence->toolchains) = terms;
+        *position = (uint32_t)evidence->toolchains.count;
+    } else {
+        *LIST_PUSH(arena, &evidence->builds) = terms;
+        *position = (uint32_t)evidence->builds.count;
+    }
+    return *position - 1;
+}
+
+static struct setting setting_of(struct gathering *gathering, const uint32_t *ids)
+{
+    return (struct setting){
+        position_of(gathering, DIMENSION_ENVIRONMENT, ids[DIMENSION_ENVIRONMENT]),
+        position_of(gathering, DIMENSION_TOOLCHAIN, ids[DIMENSION_TOOLCHAIN]),
+        position_of(gathering, DIMENSION_BUILD, ids[DIMENSION_BUILD]),
+    };
+}
+
+static void add_diagnoses(struct gathering *gathering, uint32_t revision)
+{
+    struct diagnosis_records records =
+        record_revision_diagnoses(gathering->view, revision, DIAGNOSES_MAX);
+
+    for (size_t i = 0; i < records.count; i++) {
+        uint32_t ids[FACTOR_DIMENSIONS];
+
+        for (int dimension = 0; dimension < FACTOR_DIMENSIONS; dimension++)
+            ids[dimension] = records.items[i].members[dimension]->id;
+        *LIST_PUSH(gathering->view->arena, &gathering->evidence.diagnoses) =
+            (struct evidence_diagnosis){setting_of(gathering, ids), ids[DIMENSION_OUTCOME],
+                                        &records.items[i].diagnosis};
+    }
+}
+
+struct evidence gather_evidence(const struct view *view, uint32_t revision)
+{
+    const struct member *member = dictionary_member(view->dictionary, DIMENSION_REVISION, revision);
+    struct filter filter = filter_with_revision(view->arena, (struct filter){0}, member);
+    struct gathering gathering = {view, {.variant = member->input.variant}};
+    struct cells cells =
+        count_groups(view->arena, view->index, &filter, (struct factor_list){0},
+                     DIMENSION_BIT(DIMENSION_ENVIRONMENT) | DIMENSION_BIT(DIMENSION_TOOLCHAIN) |
+                         DIMENSION_BIT(DIMENSION_BUILD));
+
+    for (int dimension = 0; dimension < FACTOR_DIMENSIONS; dimension++)
+        gathering.positions[dimension] =
+            ARENA_ARRAY(view->arena, uint32_t, view->dictionary->members[dimension].count);
+    for (size_t i = 0; i < cells.count; i++) {
+        const struct cell *cell = &cells.items[i];
+
+        *LIST_PUSH(view->arena, &gathering.evidence.observations) = (struct observation){
+            setting_of(&gathering, cell->members), cell->members[DIMENSION_OUTCOME], cell->count};
+    }
+    add_diagnoses(&gathering, revision);
+    return gathering.evidence;
+}

@@ -1,0 +1,11 @@
+/* Copies out of the index what inference needs to know about one revision. */
+#ifndef CULPRIT_FINDINGS_GATHER_H
+#define CULPRIT_FINDINGS_GATHER_H
+
+#include "common/analysis/evidence.h"
+#include "server/store/store.h"
+
+/* It stays valid after the view is closed, since the dictionary never frees its text. */
+struct evidence gather_evidence(const struct view *view, uint32_t revision);
+
+#endif

@@ -1,0 +1,171 @@
+/* The factors, their values' counts, and totals. */
+#include <stdlib.h>
+
+#include "server/handlers/handlers.h"
+#include "server/handlers/show.h"
+
+enum { FACET_VALUES_DEFAULT = 100, FACET_VALUES_MAX = 5000 };
+
+struct reply factor_list(struct request *request)
+{
+    static const char *const about[] = {
+        [FACTOR_OF_REVISION] = "test",       [FACTOR_OF_MACHINE] = "machine",
+        [FACTOR_OF_TOOLCHAIN] = "toolchain", [FACTOR_OF_BUILD] = "build",
+        [FACTOR_OF_OUTCOME] = "test",
+    };
+    json_t *items = json_array();
+
+    (void)request;
+    for (const struct factor *factor = factors; factor < factors + factor_count; factor++)
+        json_array_append_new(items,
+                              json_pack("{s:s, s:s, s:s, s:b, s:b, s:s?}", "name", factor->name,
+                                        "label", factor->label, "about", about[factor->source],
+                                        "multiple", !!factor->values, "ordered", factor->ordered,
+                                        "within", factor->within));
+    return reply_list(items, NULL);
+}
+
+struct facet_value {
+    const struct factor *factor;
+    const char *text;
+    const struct counts *counts;
+    uint32_t total;
+};
+
+struct facet {
+    struct facet_value *items;
+    size_t count, capacity;
+};
+
+static struct facet read_facet(const struct view *view, const struct margins *margins,
+                               const struct factor *factor)
+{
+    const struct vocabulary *vocabulary = dictionary_vocabulary(view->dictionary, factor);
+    const struct counts *by_term = count_terms(view->arena, view->index, margins, factor);
+    struct facet facet = {0};
+
+    for (size_t term = 0; term < vocabulary->texts.count; term++)
+        if (counts_total(&by_term[term]))
+            *LIST_PUSH(view->arena, &facet) =
+                (struct facet_value){factor, vocabulary->texts.items[term], &by_term[term],
+                                     counts_total(&by_term[term])};
+    return facet;
+}
+
+static int compare_values(const void *a, const void *b)
+{
+    const struct facet_value *left = a, *right = b;
+
+    return factor_order(left->factor, left->text, right->text);
+}
+
+static int compare_totals(const void *a, const void *b)
+{
+    const struct facet_value *left = a, *right = b;
+
+    if (left->total == right->total)
+        return compare_values(a, b);
+    return left->total < right->total ? 1 : -1;
+}
+
+static json_t *show_facet(const struct factor *factor, struct facet facet, size_t limit)
+{
+    size_t shown = facet.count < limit ? facet.count : limit;
+    json_t *values = json_array();
+
+    if (facet.count > limit)
+        qsort(facet.items, facet.count, sizeof *facet.items, compare_totals);
+    if (shown)
+        qsort(facet.items, shown, sizeof *facet.items, compare_values);
+    for (size_t i = 0; i < shown; i++)
+        json_array_append_new(values, json_pack("{s:s?, s:I, s:o}", "value", facet.items[i].text,
+                                                "total", (json_int_t)facet.items[i].total, "counts",
+                                                show_counts(facet.items[i].counts)));
+    return json_pack("{s:s, s:I, s:o}", "factor", factor->name, "distinct", (json_int_t)facet.count,
+                     "values", values);
+}
+
+static struct filter without_choice(struct arena *arena, const struct filter *filter,
+                                    const struct factor *factor)
+{
+    struct filter wider = *filter;
+
+    wider.clauses.items = NULL;
+    wider.clauses.count = 0;
+    for (size_t i = 0; i < filter->clauses.count; i++)
+        if (filter->clauses.items[i].factor != factor || filter->clauses.items[i].op != FILTER_ANY)
+            *LIST_PUSH(arena, &wider.clauses) = filter->clauses.items[i];
+    return wider;
+}
+
+struct reply facet_list(struct request *request)
+{
+    static const char *const switches[] = {"false", "true"};
+    const struct view *view = &request->view;
+    struct factor_list wanted = {0};
+    int64_t limit = FACET_VALUES_DEFAULT;
+    dimension_set dimensions = 0;
+    int alternatives = false;
+
+    for (size_t i = 0; i < factor_count; i++)
+        *LIST_PUSH(view->arena, &wanted) = &factors[i];
+    if (!parameter_factors(request, "factors", factor_count, &wanted) ||
+        !parameter_number(request, "limit", 1, FACET_VALUES_MAX, &limit) ||
+        !parameter_choice(request, "alternatives", switches, 2, &alternatives))
+        return reply_invalid(request);
+    for (size_t i = 0; i < wanted.count; i++)
+        dimensions |= DIMENSION_BIT(factor_dimension(wanted.items[i]));
+
+    struct margins shared = count_margins(view->arena, view->index, &request->filter, dimensions);
+    json_t *items = json_array();
+    for (size_t i = 0; i < wanted.count; i++) {
+        const struct factor *factor = wanted.items[i];
+        struct filter wider = without_choice(view->arena, &request->filter, factor);
+        struct margins margins = shared;
+
+        if (alternatives && wider.clauses.count < request->filter.clauses.count)
+            margins = count_margins(view->arena, view->index, &wider,
+                                    DIMENSION_BIT(factor_dimension(factor)));
+        json_array_append_new(
+            items, show_facet(factor, read_facet(view, &margins, factor), (size_t)limit));
+    }
+    return reply_list(items, NULL);
+}
+
+static json_int_t count_distinct(const struct view *view, const struct margins *margins,
+                                 const char *factor)
+{
+    struct facet facet = read_facet(view, margins, factor_find(factor));
+
+    return (json_int_t)facet.count - (facet.count && !facet.items[0].text);
+}
+
+struct reply summary_show(struct request *request)
+{
+    static const struct {
+        const char *key, *factor;
+    } coverage[] = {
+        {"reproducers", "reproducer"}, {"volunteers", "volunteer"}, {"machines", "machine"},
+        {"flag_sets", "flags"},        {"microarchs", "microarch"}, {"gpus", "gpu"},
+    };
+    const struct view *view = &request->view;
+    struct margins margins = count_margins(view->arena, view->index, &request->filter,
+                                           DIMENSION_BIT(FACTOR_DIMENSIONS) - 1);
+    struct counts counts = {0};
+    json_int_t toolchains = 0;
+
+    for (size_t id = 0; id < view->dictionary->members[DIMENSION_TOOLCHAIN].count; id++) {
+        counts_add(&counts, &margins.of[DIMENSION_TOOLCHAIN][id]);
+        toolchains += counts_total(&margins.of[DIMENSION_TOOLCHAIN][id]) > 0;
+    }
+    json_t *json =
+        json_pack("{s:o, s:I, s:I, s:I, s:I, s:s}", "counts", show_counts(&counts), "results",
+                  (json_int_t)counts_total(&counts), "catalogue",
+                  (json_int_t)view->dictionary->catalogue.reproducers.count, "toolchains",
+                  toolchains, "uncounted", (json_int_t)count_not_current(view->arena, view->index),
+                  "version", CULPRIT_VERSION);
+    for (size_t i = 0; i < COUNT_OF(coverage); i++)
+        json_object_set_new(json, coverage[i].key,
+                            json_integer(count_distinct(view, &margins, coverage[i].factor)));
+    return reply_json(json);
+}

@@ -1,0 +1,29 @@
+/* A function for each route of routes.c. openapi.json says what each one gives. */
+#ifndef CULPRIT_HANDLERS_HANDLERS_H
+#define CULPRIT_HANDLERS_HANDLERS_H
+
+#include "server/web/parameters.h"
+
+typedef struct reply handler(struct request *request);
+
+handler summary_show, factor_list, facet_list;         /* facets.c */
+handler matrix_show;                                   /* matrix.c */
+handler reproducer_list, reproducer_show;              /* reproducers.c */
+handler value_list;                                    /* values.c */
+handler result_list, result_show, result_nearest_pass; /* results.c */
+handler dump_show;                                     /* export.c */
+handler finding_list, finding_show, feed_show;         /* findings.c */
+handler affected_by_query, affected_by_body;           /* affected.c */
+handler report_list, report_create, report_show;       /* reports.c */
+handler volunteer_create, volunteer_forget;            /* volunteers.c */
+handler openapi_show;                                  /* openapi.c */
+handler page_fixed, page_reproducer, page_compiler, page_cpu, page_gpu, page_result, page_report,
+    file_show; /* pages.c */
+
+enum export_format { EXPORT_JSON, EXPORT_CSV, EXPORT_NDJSON, EXPORT_FORMAT_COUNT };
+
+/* Streams at most `limit` of the results below an id that the request's filter admits. */
+struct reply export_results(struct request *request, enum export_format format, uint32_t before,
+                            int64_t limit);
+
+#endif

@@ -1,0 +1,143 @@
+/* Outcome counts for two axes. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "server/handlers/handlers.h"
+#include "server/handlers/show.h"
+
+enum { MATRIX_CELLS_MAX = 250000 };
+
+/* One cell's count of one outcome, or a part of it. */
+struct entry {
+    const struct key *row, *column;
+    const struct cell *cell;
+};
+
+struct matrix {
+    struct keys rows, columns;
+    LIST(struct entry) entries;
+    struct counts counts;
+};
+
+static bool read_axis(struct request *request, const char *name, struct keys *axis)
+{
+    *axis = (struct keys){request->arena, request->view.dictionary};
+    if (!parameter_axis(request, name, &axis->factors))
+        return false;
+    return axis->factors.count ||
+           error_set_field(&request->error, name, "is needed: a factor, such as compiler_version");
+}
+
+/* Returns false if there are too many. */
+static bool add_entries(struct arena *arena, struct matrix *matrix, struct cells cells)
+{
+    for (const struct cell *cell = cells.items; cell < cells.items + cells.count; cell++) {
+        struct key_list rows = keys_of(&matrix->rows, cell);
+        struct key_list columns = keys_of(&matrix->columns, cell);
+
+        if (matrix->entries.count + rows.count * columns.count > MATRIX_CELLS_MAX * 4)
+            return false;
+        counts_add_cell(&matrix->counts, cell);
+        for (size_t r = 0; r < rows.count; r++)
+            for (size_t c = 0; c < columns.count; c++)
+                *LIST_PUSH(arena, &matrix->entries) =
+                    (struct entry){rows.items[r], columns.items[c], cell};
+    }
+    return true;
+}
+
+static int compare_entries(const void *a, const void *b)
+{
+    const struct entry *left = a, *right = b;
+
+    if (left->row != right->row)
+        return left->row->rank < right->row->rank ? -1 : 1;
+    return (left->column->rank > right->column->rank) - (left->column->rank < right->column->rank);
+}
+
+static json_t *show_axis(const struct keys *axis)
+{
+    json_t *names = json_array(), *keys = json_array();
+
+    for (size_t i = 0; i < axis->factors.count; i++)
+        json_array_append_new(names, json_string(axis->factors.items[i]->name));
+    for (size_t i = 0; i < axis->all.count; i++)
+        json_array_append_new(keys, show_key(axis->all.items[i], axis->factors.count));
+    return json_pack("{s:o, s:o}", "factors", names, "keys", keys);
+}
+
+/* Cells hold only numbers and outcomes' names, and are too many to build as JSON values. Returns
+ * how many there are. */
+static size_t print_cells(struct buffer *out, const struct matrix *matrix)
+{
+    const struct entry *entry = matrix->entries.items;
+    size_t printed = 0;
+
+    for (size_t i = 0; i < matrix->entries.count; printed++) {
+        const struct entry *first = &entry[i];
+        const char *separator = "";
+        struct counts counts = {0};
+
+        for (; i < matrix->entries.count && compare_entries(first, &entry[i]) == 0; i++)
+            counts_add_cell(&counts, entry[i].cell);
+        buffer_printf(out, "%s{\"row\":%" PRIu32 ",\"column\":%" PRIu32 ",\"counts\":{",
+                      printed ? "," : "", first->row->rank, first->column->rank);
+        for (int outcome = 0; outcome < OUTCOME_COUNT; outcome++) {
+            if (!counts.by_outcome[outcome])
+                continue;
+            buffer_printf(out, "%s\"%s\":%" PRIu32, separator, outcome_names[outcome],
+                          counts.by_outcome[outcome]);
+            separator = ",";
+        }
+        buffer_add_text(out, "}}");
+    }
+    return printed;
+}
+
+static bool print_matrix(struct buffer *out, struct matrix *matrix)
+{
+    keys_sort(&matrix->rows);
+    keys_sort(&matrix->columns);
+    if (matrix->entries.count)
+        qsort(matrix->entries.items, matrix->entries.count, sizeof(struct entry), compare_entries);
+    buffer_add_text(out, "{\"rows\":");
+    buffer_add_json(out, show_axis(&matrix->rows));
+    buffer_add_text(out, ",\"columns\":");
+    buffer_add_json(out, show_axis(&matrix->columns));
+    buffer_add_text(out, ",\"counts\":");
+    buffer_add_json(out, show_counts(&matrix->counts));
+    buffer_add_text(out, ",\"cells\":[");
+    size_t printed = print_cells(out, matrix);
+    buffer_add_text(out, "]}\n");
+    return printed <= MATRIX_CELLS_MAX;
+}
+
+struct reply matrix_show(struct request *request)
+{
+    struct arena *arena = request->arena;
+    struct reply reply = {200, "application/json"};
+    struct matrix matrix = {0};
+    struct factor_list both = {0};
+
+    if (!read_axis(request, "rows", &matrix.rows) ||
+        !read_axis(request, "columns", &matrix.columns))
+        return reply_invalid(request);
+    for (size_t i = 0; i < matrix.rows.factors.count; i++)
+        *LIST_PUSH(arena, &both) = matrix.rows.factors.items[i];
+    for (size_t i = 0; i < matrix.columns.factors.count; i++)
+        *LIST_PUSH(arena, &both) = matrix.columns.factors.items[i];
+
+    bool fits = add_entries(arena, &matrix,
+                            count_groups(arena, request->view.index, &request->filter, both, 0)) &&
+                print_matrix(&reply.body, &matrix);
+    keys_free(&matrix.rows);
+    keys_free(&matrix.columns);
+    if (fits)
+        return reply;
+    reply_free(&reply);
+    error_set_field(&request->error, "rows",
+                    "the matrix is too large (the limit is %d cells): add a filter, or choose "
+                    "factors with fewer values",
+                    MATRIX_CELLS_MAX);
+    return reply_invalid(request);
+}

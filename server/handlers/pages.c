@@ -1,0 +1,192 @@
+/* The dashboard's files. Every page is static/index.html, whose script draws it; the server gives
+ * it its status, title and description, so that a link previews well. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "common/analysis/microarch.h"
+#include "common/base/text.h"
+#include "server/handlers/handlers.h"
+#include "server/handlers/show.h"
+#include "server/routes.h"
+#include "server/web/escape.h"
+
+#define TITLE_MARK "{{title}}"
+#define DESCRIPTION_MARK "{{description}}"
+
+extern const struct file_set embedded_static;
+
+static struct reply page(int status, const char *title, const char *description)
+{
+    struct reply reply = {status, "text/html; charset=utf-8"};
+
+    for (const char *text = file_set_find(embedded_static, "index.html")->data; *text;) {
+        if (text_starts(text, TITLE_MARK)) {
+            escape_markup(&reply.body, title ? title : "Culprit");
+            buffer_add_text(&reply.body, title ? " · Culprit" : "");
+            text += strlen(TITLE_MARK);
+        } else if (text_starts(text, DESCRIPTION_MARK)) {
+            escape_markup(&reply.body, description);
+            text += strlen(DESCRIPTION_MARK);
+        } else {
+            size_t plain = 1 + strcspn(text + 1, "{");
+
+            buffer_add(&reply.body, text, plain);
+            text += plain;
+        }
+    }
+    return reply;
+}
+
+static struct reply page_missing(void)
+{
+    return page(404, "Not found", "There is nothing at this address.");
+}
+
+struct reply page_fixed(struct request *request)
+{
+    static const struct {
+        const char *path, *title, *description;
+    } pages[] = {
+        {"/", NULL,
+         "Which compilers, assemblers, flags and chips change a program's answer, why, and what "
+         "avoids it."},
+        {"/reproducers", "Reproducers",
+         "Small programs whose answers depend on how they are built."},
+        {"/explore", "Explore", "Outcomes for any factor against any other."},
+        {"/affected", "Am I affected?", "What is known against your compiler, flags and hardware."},
+        {"/api", "API", "Everything that the pages show, as JSON."},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(pages); i++)
+        if (text_equal(pages[i].path, request->route->path))
+            return page(200, pages[i].title, pages[i].description);
+    return page_missing();
+}
+
+struct reply page_reproducer(struct request *request)
+{
+    const struct reproducer *reproducer =
+        reproducer_named(&request->view, request->arguments[0], NULL);
+
+    if (!reproducer)
+        return page_missing();
+    return page(200, reproducer->title,
+                reproducer->story.count ? reproducer->story.items[0] : reproducer->title);
+}
+
+static const char *counts_text(struct arena *arena, const struct counts *counts)
+{
+    struct strlist parts = {0};
+
+    for (int outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+        if (counts->by_outcome[outcome])
+            strlist_add(arena, &parts,
+                        arena_printf(arena, "%" PRIu32 " %s", counts->by_outcome[outcome],
+                                     outcome_names[outcome]));
+    return arena_printf(arena, "Results: %s.",
+                        parts.count ? strlist_join(arena, parts, ", ") : "none");
+}
+
+/* A page about whatever the filter admits, which exists if some result does. */
+static struct reply page_about(const struct request *request, const char *title,
+                               struct filter filter)
+{
+    struct counts counts = count_all(request->arena, request->view.index, &filter);
+
+    if (!counts_total(&counts))
+        return page_missing();
+    return page(200, title,
+                arena_printf(request->arena, "All that is known against %s. %s", title,
+                             counts_text(request->arena, &counts)));
+}
+
+static struct filter only(const struct request *request, const char *factor)
+{
+    return filter_with_value(request->arena, (struct filter){0}, factor, request->arguments[0]);
+}
+
+struct reply page_compiler(struct request *request)
+{
+    struct arena *arena = request->arena;
+    const char *version = request->arguments[1], *series = arena_printf(arena, "%s.", version);
+    const struct vocabulary *known =
+        dictionary_vocabulary(request->view.dictionary, factor_find("compiler_version"));
+    struct strlist versions = {0};
+
+    /* "12.2" stands for 12.2.0 and 12.2.1. */
+    for (size_t term = NO_TERM + 1; term < known->texts.count; term++)
+        if (text_equal(known->texts.items[term], version) ||
+            text_starts(known->texts.items[term], series))
+            strlist_add(arena, &versions, known->texts.items[term]);
+    return page_about(
+        request, arena_printf(arena, "%s %s", request->arguments[0], version),
+        filter_with(arena, only(request, "compiler"), "compiler_version", FILTER_ANY, versions));
+}
+
+struct reply page_cpu(struct request *request)
+{
+    return page_about(request, request->arguments[0], only(request, "microarch"));
+}
+
+struct reply page_gpu(struct request *request)
+{
+    return page_about(request, request->arguments[0], only(request, "gpu"));
+}
+
+struct reply page_result(struct request *request)
+{
+    struct arena *arena = request->arena;
+    const struct result_record *record = record_named(&request->view, request->arguments[0]);
+
+    if (!record)
+        return page_missing();
+    const struct result *result = &record->result;
+    return page(
+        200, arena_printf(arena, "%s: %s", result->reproducer, outcome_names[record->outcome]),
+        arena_printf(
+            arena, "Built by %s with %s, on %s.",
+            tool_describe(arena, &record->members[DIMENSION_TOOLCHAIN]->input.toolchain->compiler),
+            result->flags.count ? strlist_join(arena, result->flags, " ") : "no flags",
+            microarch_name(arena, &record->members[DIMENSION_ENVIRONMENT]->input.machine->cpu)));
+}
+
+struct reply page_report(struct request *request)
+{
+    struct arena *arena = request->arena;
+    const struct report_record *report = record_report(&request->view, request->arguments[0]);
+    struct filter filter = {.reach = REVISION_OLD};
+
+    if (!report)
+        return page_missing();
+    filter_set_report(&request->view, &filter, report->row);
+    struct counts counts = count_all(arena, request->view.index, &filter);
+    return page(200,
+                arena_printf(arena, "Report from %s",
+                             microarch_name(arena, &report->environment->input.machine->cpu)),
+                counts_text(arena, &counts));
+}
+
+struct reply file_show(struct request *request)
+{
+    static const struct {
+        const char *ending, *type;
+    } types[] = {
+        {".js", "text/javascript; charset=utf-8"},
+        {".css", "text/css; charset=utf-8"},
+        {".svg", "image/svg+xml"},
+        {".png", "image/png"},
+        {".txt", "text/plain; charset=utf-8"},
+    };
+    const char *path = strlist_join(request->arena, request->segments, "/");
+    const struct file *file = file_set_find(
+        embedded_static, path + (text_starts(path, "static/") ? strlen("static/") : 0));
+
+    for (size_t i = 0; file && i < COUNT_OF(types); i++) {
+        if (!text_ends(file->path, types[i].ending))
+            continue;
+        struct reply reply = {200, types[i].type};
+        buffer_add(&reply.body, file->data, file->size);
+        return reply;
+    }
+    return page_missing();
+}

@@ -1,0 +1,155 @@
+/* Takes reports, and shows them. */
+#include <inttypes.h>
+
+#include "common/base/text.h"
+#include "server/handlers/handlers.h"
+#include "server/handlers/show.h"
+
+enum { PAGE_DEFAULT = 20, PAGE_MAX = 200 };
+
+static bool decode_body(struct request *request, struct report *report)
+{
+    json_t *json = request_json(request);
+    bool ok =
+        json && report_decode(request->arena, json, BATCH_RESULTS_MAX, report, &request->error);
+
+    json_decref(json);
+    return ok;
+}
+
+struct reply report_create(struct request *request)
+{
+    struct error *error = &request->error;
+    struct receipt receipt;
+    struct report report;
+
+    if (!decode_body(request, &report))
+        return reply_invalid(request);
+    if (!store_ingest(request->server->store, request->arena, request->volunteer, &report, &receipt,
+                      error)) {
+        if (!*error->field)
+            return reply_unavailable(error);
+        return reply_problem(text_equal(error->field, "Authorization") ? 401 : 409, error);
+    }
+    return reply_json(json_pack(
+        "{s:s, s:s++, s:I, s:I, s:I, s:I}", "id", receipt.report, "permalink",
+        request_origin(request), "/reports/", receipt.report, "stored", (json_int_t)receipt.stored,
+        "repeated", (json_int_t)receipt.repeated, "unknown", (json_int_t)receipt.unknown,
+        "orphaned_diagnoses", (json_int_t)receipt.orphaned_diagnoses));
+}
+
+static struct filter report_filter(const struct view *view, const struct report_record *report)
+{
+    struct filter filter = {.reach = REVISION_OLD};
+
+    filter_set_report(view, &filter, report->row);
+    return filter;
+}
+
+static json_t *show_brief(const struct view *view, const struct report_record *report)
+{
+    struct arena scratch = {0};
+    struct filter filter = report_filter(view, report);
+    struct counts counts = count_all(&scratch, view->index, &filter);
+
+    arena_free(&scratch);
+    return json_pack("{s:s, s:o, s:o, s:s?, s:s, s:o, s:o}", "id", report->id, "received",
+                     show_time(view->arena, report->received), "updated",
+                     show_time(view->arena, report->updated), "agent", report->agent, "volunteer",
+                     report->environment->input.volunteer_id, "machine",
+                     show_machine(view->arena, report->environment->input.machine), "counts",
+                     show_counts(&counts));
+}
+
+struct reply report_list(struct request *request)
+{
+    int64_t before = INT64_MAX, limit = PAGE_DEFAULT;
+
+    if (!parameter_number(request, "cursor", 1, INT64_MAX, &before) ||
+        !parameter_number(request, "limit", 1, PAGE_MAX, &limit))
+        return reply_invalid(request);
+    struct report_records reports = record_reports(&request->view, before, (size_t)limit + 1);
+    bool more = reports.count > (size_t)limit;
+    json_t *items = json_array();
+
+    for (size_t i = 0; i < reports.count - more; i++)
+        json_array_append_new(items, show_brief(&request->view, &reports.items[i]));
+    return reply_list(items,
+                      more ? arena_printf(request->arena, "%" PRId64, reports.items[limit - 1].row)
+                           : NULL);
+}
+
+static json_t *show_toolchains(const struct view *view, const struct margins *margins)
+{
+    json_t *list = json_array();
+
+    for (uint32_t id = 0; id < view->dictionary->members[DIMENSION_TOOLCHAIN].count; id++)
+        if (counts_total(&margins->of[DIMENSION_TOOLCHAIN][id]))
+            json_array_append_new(
+                list,
+                toolchain_info_encode(
+                    dictionary_member(view->dictionary, DIMENSION_TOOLCHAIN, id)->input.toolchain));
+    return list;
+}
+
+static json_t *show_reproducers(const struct view *view, const struct margins *margins)
+{
+    const struct factor *factor = factor_find("reproducer");
+    const struct vocabulary *ids = dictionary_vocabulary(view->dictionary, factor);
+    const struct counts *by_term = count_terms(view->arena, view->index, margins, factor);
+    json_t *list = json_array();
+
+    for (size_t term = 0; term < ids->texts.count; term++)
+        if (counts_total(&by_term[term]))
+            json_array_append_new(
+                list, json_pack("{s:s, s:s, s:o}", "id", ids->texts.items[term], "title",
+                                reproducer_named(view, ids->texts.items[term], NULL)->title,
+                                "counts", show_counts(&by_term[term])));
+    return list;
+}
+
+static json_t *show_diagnoses(const struct view *view, const struct report_record *report)
+{
+    struct diagnosis_records records = record_report_diagnoses(view, report->row);
+    json_t *list = json_array();
+
+    for (size_t i = 0; i < records.count; i++) {
+        const struct member *const *members = records.items[i].members;
+
+        if (!outcome_misbehaves(members[DIMENSION_OUTCOME]->id))
+            continue;
+        json_array_append_new(
+            list,
+            json_pack("{s:s, s:o, s:s, s:o}", "reproducer",
+                      members[DIMENSION_REVISION]->input.result->reproducer, "flags",
+                      json_from_strlist(members[DIMENSION_BUILD]->input.result->flags), "compiler",
+                      tool_describe(view->arena,
+                                    &members[DIMENSION_TOOLCHAIN]->input.toolchain->compiler),
+                      "diagnosis", diagnosis_encode(&records.items[i].diagnosis)));
+    }
+    return list;
+}
+
+struct reply report_show(struct request *request)
+{
+    const struct view *view = &request->view;
+    const struct report_record *report = record_report(view, request->arguments[0]);
+
+    if (!report)
+        return reply_missing(request, "report");
+    struct filter filter = report_filter(view, report);
+    struct margins margins =
+        count_margins(view->arena, view->index, &filter,
+                      DIMENSION_BIT(DIMENSION_REVISION) | DIMENSION_BIT(DIMENSION_TOOLCHAIN));
+    struct counts known = count_all(view->arena, view->index, &filter);
+    filter.reach = REVISION_UNKNOWN;
+    struct counts all = count_all(view->arena, view->index, &filter);
+    json_t *json = show_brief(view, report);
+
+    json_object_update_new(json, json_pack("{s:I, s:o, s:o, s:o}", "uncounted",
+                                           (json_int_t)counts_total(&all) - counts_total(&known),
+                                           "toolchains", show_toolchains(view, &margins),
+                                           "reproducers", show_reproducers(view, &margins),
+                                           "diagnoses", show_diagnoses(view, report)));
+    return reply_json(json);
+}

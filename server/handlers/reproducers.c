@@ -1,0 +1,124 @@
+/* The catalogue, with counts. */
+#include "common/base/text.h"
+#include "server/findings/analyst.h"
+#include "server/handlers/handlers.h"
+#include "server/handlers/show.h"
+
+/* By revision id. */
+static const struct counts *count_revisions(const struct request *request,
+                                            const struct filter *filter)
+{
+    return count_margins(request->arena, request->view.index, filter,
+                         DIMENSION_BIT(DIMENSION_REVISION))
+        .of[DIMENSION_REVISION];
+}
+
+/* The reproducer's known revisions, newest first. */
+static struct id_list revisions_of(const struct view *view, const char *reproducer)
+{
+    struct id_list ids = {0};
+
+    for (uint32_t id = (uint32_t)view->dictionary->members[DIMENSION_REVISION].count; id-- > 0;) {
+        const struct member *member = dictionary_member(view->dictionary, DIMENSION_REVISION, id);
+
+        if (member && member->input.variant &&
+            text_equal(member->input.result->reproducer, reproducer))
+            *LIST_PUSH(view->arena, &ids) = id;
+    }
+    return ids;
+}
+
+static json_t *show_brief(const struct view *view, const struct reproducer *reproducer,
+                          const struct counts *counts)
+{
+    struct strlist languages = {0};
+
+    for (size_t i = 0; i < reproducer->variants.count; i++)
+        strlist_add_unique(view->arena, &languages,
+                           language_names[reproducer->variants.items[i].language]);
+    return json_pack("{s:s, s:s, s:s, s:s?, s:o, s:o, s:b}", "id", reproducer->id, "title",
+                     reproducer->title, "cause", cause_names[reproducer->cause], "component",
+                     component_names[reproducer->component], "languages",
+                     json_from_strlist(languages), "counts", show_counts(counts), "retired",
+                     !catalogue_find(&view->dictionary->catalogue, reproducer->id));
+}
+
+struct reply reproducer_list(struct request *request)
+{
+    const struct view *view = &request->view;
+    const struct catalogue *catalogue = &view->dictionary->catalogue;
+    const struct counts *by_revision = count_revisions(request, &request->filter);
+    struct selection selection = filter_select(view->arena, &request->filter, view->dictionary);
+    json_t *items = json_array();
+
+    for (size_t i = 0; i < catalogue->reproducers.count; i++) {
+        struct id_list ids = revisions_of(view, catalogue->reproducers.items[i]->id);
+        struct counts counts = {0};
+        bool chosen = false;
+
+        for (size_t k = 0; k < ids.count; k++) {
+            counts_add(&counts, &by_revision[ids.items[k]]);
+            chosen |= selection.marks[DIMENSION_REVISION][ids.items[k]] == selection.wanted;
+        }
+        if (chosen || counts_total(&counts))
+            json_array_append_new(items,
+                                  show_brief(view, catalogue->reproducers.items[i], &counts));
+    }
+    return reply_list(items, NULL);
+}
+
+/* Adds to a variant what is known of it beyond its manifest. */
+static void complete_variant(const struct request *request, json_t *variant, uint32_t revision,
+                             const struct counts *counts)
+{
+    json_t *document = analyst_document(request->server->analyst, revision);
+
+    json_object_set_new(variant, "counts", show_counts(counts));
+    json_object_set(variant, "unexplained", json_object_get(document, "unexplained"));
+    json_object_set(variant, "suspects", json_object_get(document, "suspects"));
+    json_object_update_missing_new(
+        variant, json_pack("{s:{s:i, s:[]}, s:[]}", "unexplained", "runs", 0, "items", "suspects"));
+    json_decref(document);
+}
+
+struct reply reproducer_show(struct request *request)
+{
+    const struct view *view = &request->view;
+    const char *id = request->arguments[0], *wanted = NULL;
+
+    if (!parameter_text(request, "revision", &wanted))
+        return reply_invalid(request);
+    const struct reproducer *reproducer = reproducer_named(view, id, wanted);
+    if (!reproducer)
+        return reply_missing(request, wanted ? "such revision of the reproducer" : "reproducer");
+
+    struct filter filter = filter_with_value(view->arena, request->filter, "reproducer", id);
+    filter.reach = REVISION_OLD;
+    const struct counts *by_revision = count_revisions(request, &filter);
+    struct id_list ids = revisions_of(view, id);
+    json_t *json = show_manifest(view->arena, reproducer), *revisions = json_array();
+    struct counts counts = {0};
+
+    for (size_t i = 0; i < ids.count; i++) {
+        const struct member *member =
+            dictionary_member(view->dictionary, DIMENSION_REVISION, ids.items[i]);
+        const struct result *names = member->input.result;
+        const struct variant *shown = reproducer_variant(reproducer, names->variant);
+
+        json_array_append_new(
+            revisions, json_pack("{s:s, s:s, s:b, s:o, s:o}", "variant", names->variant, "revision",
+                                 names->revision, "current", member->state == REVISION_CURRENT,
+                                 "added", show_time(view->arena, member->added), "counts",
+                                 show_counts(&by_revision[member->id])));
+        if (!shown || !text_equal(shown->revision, names->revision))
+            continue;
+        counts_add(&counts, &by_revision[member->id]);
+        complete_variant(request,
+                         json_array_get(json_object_get(json, "variants"),
+                                        (size_t)(shown - reproducer->variants.items)),
+                         member->id, &by_revision[member->id]);
+    }
+    json_object_update_new(json, show_brief(view, reproducer, &counts));
+    json_object_set_new(json, "revisions", revisions);
+    return reply_json(json);
+}

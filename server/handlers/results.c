@@ -1,0 +1,133 @@
+/* Single results: lists of them, one of them, and its nearest passing neighbour. */
+#include <inttypes.h>
+
+#include "common/base/text.h"
+#include "server/handlers/handlers.h"
+#include "server/handlers/show.h"
+
+enum { PAGE_DEFAULT = 50, PAGE_MAX = 1000 };
+
+struct reply result_list(struct request *request)
+{
+    static const char *const formats[EXPORT_FORMAT_COUNT] = {
+        [EXPORT_JSON] = "json", [EXPORT_CSV] = "csv", [EXPORT_NDJSON] = "ndjson"};
+    const struct view *view = &request->view;
+    int64_t before = UINT32_MAX;
+    int format = EXPORT_JSON;
+
+    if (!parameter_choice(request, "format", formats, EXPORT_FORMAT_COUNT, &format))
+        return reply_invalid(request);
+    int64_t limit = format == EXPORT_JSON ? PAGE_DEFAULT : UINT32_MAX;
+    if (!parameter_number(request, "cursor", 1, UINT32_MAX, &before) ||
+        !parameter_number(request, "limit", 1, format == EXPORT_JSON ? PAGE_MAX : UINT32_MAX,
+                          &limit))
+        return reply_invalid(request);
+    /* Results that cannot be counted can still be read by whoever asks for them. */
+    if (request->filter.reach != REVISION_CURRENT)
+        request->filter.reach = REVISION_UNKNOWN;
+    if (format != EXPORT_JSON)
+        return export_results(request, format, (uint32_t)before, limit);
+
+    struct id_list ids =
+        find_newest(view->arena, view->index, &request->filter, (uint32_t)before, limit + 1);
+    bool more = ids.count > (size_t)limit;
+    json_t *items = json_array();
+    for (size_t i = 0; i < ids.count - more; i++) {
+        const struct result_record *record = record_result(view, ids.items[i]);
+
+        if (record)
+            json_array_append_new(items, show_result(view, record));
+    }
+    return reply_list(items,
+                      more ? arena_printf(view->arena, "%" PRIu32, ids.items[limit - 1]) : NULL);
+}
+
+struct reply result_show(struct request *request)
+{
+    const struct result_record *record = record_named(&request->view, request->arguments[0]);
+
+    return record ? reply_json(show_result(&request->view, record))
+                  : reply_missing(request, "result");
+}
+
+static uint32_t terms_lacking(struct term_ids from, struct term_ids in)
+{
+    uint32_t lacking = 0;
+
+    for (size_t i = 0; i < from.count; i++) {
+        size_t k = 0;
+
+        while (k < in.count && in.ids[k] != from.ids[i])
+            k++;
+        lacking += k == in.count;
+    }
+    return lacking;
+}
+
+/* How many values only one of the two has. */
+static uint32_t terms_apart(const struct member *a, const struct member *b,
+                            const struct factor *factor)
+{
+    struct term_ids left = member_terms(a, factor), right = member_terms(b, factor);
+
+    return terms_lacking(left, right) + terms_lacking(right, left);
+}
+
+/* Each factor that differs costs the same, and so does each flag. One flag can bring dozens of
+ * features or permits, so those count once, and their number only breaks ties. */
+static uint32_t members_apart(const struct member *a, const struct member *b)
+{
+    enum { FACTOR_COST = 1000 };
+    uint32_t cost = 0;
+
+    for (const struct factor *factor = factors; factor < factors + factor_count; factor++) {
+        uint32_t apart = terms_apart(a, b, factor);
+
+        if (apart)
+            cost += text_equal(factor->name, "flag") ? apart * FACTOR_COST : FACTOR_COST + apart;
+    }
+    return cost;
+}
+
+static const struct result_record *nearest_pass(const struct view *view,
+                                                const struct result_record *record)
+{
+    const struct member *revision = record->members[DIMENSION_REVISION];
+    struct filter filter = filter_with_revision(view->arena, (struct filter){0}, revision);
+    uint32_t *costs[FACTOR_DIMENSIONS];
+
+    filter = filter_with_value(view->arena, filter, "outcome", outcome_names[OUTCOME_PASS]);
+    for (int dimension = 0; dimension < FACTOR_DIMENSIONS; dimension++) {
+        size_t count = view->dictionary->members[dimension].count;
+
+        costs[dimension] = ARENA_ARRAY(view->arena, uint32_t, count);
+        for (uint32_t id = 0; id < count; id++) {
+            const struct member *member = dictionary_member(view->dictionary, dimension, id);
+
+            if (member)
+                costs[dimension][id] = members_apart(member, record->members[dimension]);
+        }
+    }
+    return record_result(view, find_cheapest(view->arena, view->index, &filter, costs));
+}
+
+struct reply result_nearest_pass(struct request *request)
+{
+    const struct view *view = &request->view;
+    const struct result_record *record = record_named(view, request->arguments[0]);
+    struct strlist differences = {0};
+
+    if (!record)
+        return reply_missing(request, "result");
+    const struct result_record *nearest =
+        record->outcome == OUTCOME_PASS ? record : nearest_pass(view, record);
+    for (size_t i = 0; nearest && i < factor_count; i++) {
+        enum dimension dimension = factor_dimension(&factors[i]);
+
+        if (terms_apart(record->members[dimension], nearest->members[dimension], &factors[i]))
+            strlist_add(view->arena, &differences, factors[i].name);
+    }
+    return reply_json(json_pack("{s:o?, s:o}", "result",
+                                nearest ? show_result(view, nearest) : NULL, "differences",
+                                json_from_strlist(differences)));
+}

@@ -1,0 +1,87 @@
+/* The rows of each dimension, decoded, with their factors' values worked out once.
+ *
+ * A result is one member of each dimension. A factor belongs to one dimension, so a filter is
+ * decided once for each member, and never for each result. */
+#ifndef CULPRIT_INDEX_DICTIONARY_H
+#define CULPRIT_INDEX_DICTIONARY_H
+
+#include "common/base/map.h"
+#include "common/protocol/catalogue.h"
+#include "common/protocol/factors.h"
+
+enum dimension {
+    DIMENSION_REVISION = FACTOR_OF_REVISION,
+    DIMENSION_ENVIRONMENT = FACTOR_OF_MACHINE,
+    DIMENSION_TOOLCHAIN = FACTOR_OF_TOOLCHAIN,
+    DIMENSION_BUILD = FACTOR_OF_BUILD,
+    DIMENSION_OUTCOME = FACTOR_OF_OUTCOME,
+    FACTOR_DIMENSIONS,
+    /* Readings have no factors and no bound, so only their ids are in memory. */
+    DIMENSION_READING = FACTOR_DIMENSIONS,
+    DIMENSION_COUNT
+};
+
+typedef unsigned dimension_set;
+#define DIMENSION_BIT(dimension) (1u << (dimension))
+
+/* In order of how rarely their results are wanted. */
+enum revision_state { REVISION_CURRENT, REVISION_OLD, REVISION_UNKNOWN, REVISION_STATE_COUNT };
+extern const char *const revision_state_names[REVISION_STATE_COUNT];
+
+/* A term is one value of one factor, by number. */
+enum { NO_TERM = 0 };
+
+/* Never empty: having no value is NO_TERM. */
+struct term_ids {
+    const uint32_t *ids;
+    size_t count;
+};
+
+struct member {
+    uint32_t id;               /* the row's; for an outcome, its enum */
+    struct factor_input input; /* only the parts that this dimension holds */
+    struct term_ids *terms;    /* read them with member_terms() */
+
+    /* Of a revision. */
+    enum revision_state state;
+    int64_t added;
+
+    /* Of an environment. */
+    int64_t volunteer, machine; /* rows */
+    bool hidden;                /* by quarantine */
+};
+
+struct vocabulary {
+    struct map ids;
+    LIST(const char *) texts; /* by term; NULL for NO_TERM */
+};
+
+struct dictionary {
+    struct arena arena;
+    LIST(struct member *) members[FACTOR_DIMENSIONS]; /* by id; NULL where there is none */
+    struct vocabulary *vocabularies;                  /* by position in factors[] */
+    struct catalogue catalogue;                       /* the current reproducers, by id */
+};
+
+void dictionary_init(struct dictionary *dictionary);
+void dictionary_free(struct dictionary *dictionary);
+
+/* Copies `member`, whose input must be in the dictionary's arena, and works out its terms. */
+void dictionary_add(struct dictionary *dictionary, enum dimension dimension, struct member member);
+void dictionary_remove(struct dictionary *dictionary, enum dimension dimension, uint32_t id);
+
+/* Returns NULL if there is none. */
+struct member *dictionary_member(const struct dictionary *dictionary, enum dimension dimension,
+                                 uint32_t id);
+const struct vocabulary *dictionary_vocabulary(const struct dictionary *dictionary,
+                                               const struct factor *factor);
+const char *dictionary_text(const struct dictionary *dictionary, const struct factor *factor,
+                            uint32_t term);
+
+enum dimension factor_dimension(const struct factor *factor);
+struct term_ids member_terms(const struct member *member, const struct factor *factor);
+
+/* The order in which a factor's values are shown: none first, and numbers as numbers. */
+int factor_order(const struct factor *factor, const char *a, const char *b);
+
+#endif

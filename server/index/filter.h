@@ -1,0 +1,78 @@
+/* A question about results, in terms of factors, and its translation into members. */
+#ifndef CULPRIT_INDEX_FILTER_H
+#define CULPRIT_INDEX_FILTER_H
+
+#include "server/index/dictionary.h"
+
+enum filter_op {
+    FILTER_ANY,
+    FILTER_NOT,
+    FILTER_ALL,
+    FILTER_GTE,
+    FILTER_GT,
+    FILTER_LTE,
+    FILTER_LT,
+    FILTER_OP_COUNT
+};
+
+struct filter_op_info {
+    const char *suffix;  /* after the factor's name, in a parameter */
+    const char *meaning; /* for the API's reference */
+};
+extern const struct filter_op_info filter_ops[FILTER_OP_COUNT];
+
+bool filter_op_applies(enum filter_op op, const struct factor *factor);
+
+/* The value "" stands for having none. */
+struct clause {
+    const struct factor *factor;
+    enum filter_op op;
+    struct strlist values;
+};
+
+struct id_range {
+    uint32_t first, last;
+};
+
+enum { FILTER_WORDS_MAX = 7 };
+
+/* `struct filter filter = {0};` admits every result of the current revisions. A result must meet
+ * all of the parts. */
+struct filter {
+    LIST(struct clause) clauses;
+    struct strlist words;      /* each occurs in some factor's value, or the reproducer's title */
+    enum revision_state reach; /* the last state whose revisions are admitted */
+    uint32_t first_id;
+    bool ranged;
+    LIST(struct id_range) ranges; /* ascending; read only if `ranged` */
+};
+
+/* Returns the filter with one more clause. The original stays as it is. */
+struct filter filter_with(struct arena *arena, struct filter filter, const char *factor,
+                          enum filter_op op, struct strlist values);
+struct filter filter_with_value(struct arena *arena, struct filter filter, const char *factor,
+                                const char *value);
+/* The same, for exactly one revision, whatever its state. */
+struct filter filter_with_revision(struct arena *arena, struct filter filter,
+                                   const struct member *revision);
+
+/* Whether a member meets the clauses about its dimension. */
+bool filter_admits(const struct filter *filter, const struct dictionary *dictionary,
+                   enum dimension dimension, const struct member *member);
+
+/* A filter, decided for every member. A member's mark has a bit for each word that it holds, and
+ * MARK_REFUSED. A result is selected if the marks of its members, or-ed, equal `wanted`. */
+enum { MARK_REFUSED = 1 << FILTER_WORDS_MAX };
+
+struct selection {
+    uint8_t *marks[FACTOR_DIMENSIONS]; /* by member id */
+    uint8_t wanted;
+    dimension_set narrowed; /* the dimensions without which it cannot be decided */
+    bool needs_rows;        /* it asks about ids, or about revisions that are not current */
+    LIST(struct id_range) ranges;
+};
+
+struct selection filter_select(struct arena *arena, const struct filter *filter,
+                               const struct dictionary *dictionary);
+
+#endif

@@ -1,0 +1,67 @@
+/* Every result, in memory, as a row of member ids, and sums of those rows that are kept up to
+ * date. This header is for the store, which fills it. To ask it something, see count.h. */
+#ifndef CULPRIT_INDEX_INDEX_H
+#define CULPRIT_INDEX_INDEX_H
+
+#include "server/index/rollup.h"
+
+/* 20 bytes. The revision is that of its partition. */
+struct row {
+    uint32_t id, environment, build, reading;
+    uint32_t toolchain : 28, outcome : 4;
+};
+
+/* One revision's results, by ascending id. */
+struct partition {
+    struct row *rows;
+    size_t count, capacity;
+    uint64_t changes; /* rises whenever what is known about the revision changes */
+};
+
+enum { ROLLUP_COUNT = 6 };
+
+struct index {
+    struct dictionary dictionary;
+    LIST(struct partition) partitions; /* by revision id */
+    /* These count only the results of current revisions and of environments that are not hidden. */
+    struct rollup rollups[ROLLUP_COUNT];
+};
+
+void index_init(struct index *index);
+void index_free(struct index *index);
+
+/* The row's members must be in the dictionary, and its id above all before it. */
+void index_add(struct index *index, uint32_t revision, struct row row);
+/* Notes a change that is not a result, such as a diagnosis. */
+void index_touch(struct index *index, uint32_t revision);
+uint64_t index_changes(const struct index *index, uint32_t revision);
+
+/* In the next three, `chosen` says for each environment's id whether it is meant. */
+void index_hide(struct index *index, const bool *chosen, bool hidden);
+/* Removes the environments and their results. */
+void index_remove(struct index *index, const bool *chosen);
+
+struct id_list {
+    uint32_t *items;
+    size_t count, capacity;
+};
+
+/* The members of a dimension that those environments' results use, and no others do. */
+struct id_list index_used_only_by(struct arena *arena, const struct index *index,
+                                  const bool *chosen, enum dimension dimension);
+
+static inline struct cell row_cell(uint32_t revision, const struct row *row)
+{
+    return (struct cell){
+        .members = {[DIMENSION_REVISION] = revision,
+                    [DIMENSION_ENVIRONMENT] = row->environment,
+                    [DIMENSION_TOOLCHAIN] = row->toolchain,
+                    [DIMENSION_BUILD] = row->build,
+                    [DIMENSION_OUTCOME] = row->outcome,
+                    [DIMENSION_READING] = row->reading},
+        .count = 1,
+        .example = row->id,
+    };
+}
+
+#endif

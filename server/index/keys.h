@@ -1,0 +1,42 @@
+/* Turns cells into keys: one value for each of some factors, such as a matrix's axis has. */
+#ifndef CULPRIT_INDEX_KEYS_H
+#define CULPRIT_INDEX_KEYS_H
+
+#include "common/base/buffer.h"
+#include "server/index/count.h"
+
+enum { KEY_FACTORS_MAX = 6 };
+
+struct key {
+    const char *values[KEY_FACTORS_MAX]; /* NULL for none */
+    uint32_t id;                         /* counts up, in order of appearance */
+    uint32_t rank;                       /* its position, after keys_sort() */
+};
+
+struct key_list {
+    struct key **items;
+    size_t count, capacity;
+};
+
+/* The distinct keys seen so far. Set the first three members, and call keys_free() at the end. */
+struct keys {
+    struct arena *arena;
+    const struct dictionary *dictionary;
+    struct factor_list factors;
+
+    struct key_list all;
+    struct key_list of_cell;
+    struct map by_signature;
+    struct buffer signature;
+};
+
+/* A cell's keys: several, where a factor has several values. It lasts until the next call. */
+struct key_list keys_of(struct keys *keys, const struct cell *cell);
+/* Puts `all` into the order in which values are shown. */
+void keys_sort(struct keys *keys);
+void keys_free(struct keys *keys);
+
+/* Adds text that differs for different terms, for use as a map's key. */
+void terms_sign(struct buffer *signature, struct term_ids terms);
+
+#endif

@@ -1,0 +1,75 @@
+#include "server/index/rollup.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static uint32_t *find_slot(const struct rollup *rollup, const uint32_t *members)
+{
+    uint64_t hash = 0;
+
+    for (int i = 0; i < DIMENSION_COUNT; i += 2)
+        hash =
+            (hash ^ hash >> 29 ^ members[i] ^ (uint64_t)members[i + 1] << 32) * 0x9e3779b97f4a7c15;
+    for (hash >>= 32;; hash++) {
+        uint32_t *slot = &rollup->slots[hash & (rollup->slot_count - 1)];
+
+        if (!*slot ||
+            memcmp(rollup->cells[*slot - 1].members, members, sizeof rollup->cells->members) == 0)
+            return slot;
+    }
+}
+_Static_assert(DIMENSION_COUNT % 2 == 0, "find_slot() hashes members in pairs");
+
+static void grow(struct rollup *rollup)
+{
+    rollup->slot_count = rollup->slot_count ? rollup->slot_count * 2 : 256;
+    rollup->cells = must_realloc(rollup->cells, rollup->slot_count / 2 * sizeof *rollup->cells);
+    rollup->slots = must_realloc(rollup->slots, rollup->slot_count * sizeof *rollup->slots);
+    memset(rollup->slots, 0, rollup->slot_count * sizeof *rollup->slots);
+    for (size_t i = 0; i < rollup->count; i++)
+        *find_slot(rollup, rollup->cells[i].members) = (uint32_t)i + 1;
+}
+
+struct cell *rollup_cell(struct rollup *rollup, const struct cell *cell)
+{
+    dimension_set kept = rollup->dimensions | DIMENSION_BIT(DIMENSION_OUTCOME);
+    struct cell key = {.example = cell->example};
+
+    for (int i = 0; i < DIMENSION_COUNT; i++)
+        key.members[i] = kept & DIMENSION_BIT(i) ? cell->members[i] : 0;
+    if (rollup->count * 2 >= rollup->slot_count)
+        grow(rollup);
+    uint32_t *slot = find_slot(rollup, key.members);
+    if (!*slot) {
+        rollup->cells[rollup->count++] = key;
+        *slot = (uint32_t)rollup->count;
+    }
+    return &rollup->cells[*slot - 1];
+}
+
+void rollup_free(struct rollup *rollup)
+{
+    free(rollup->cells);
+    free(rollup->slots);
+    *rollup = (struct rollup){.dimensions = rollup->dimensions};
+}
+
+void counts_add(struct counts *sum, const struct counts *more)
+{
+    for (int outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+        sum->by_outcome[outcome] += more->by_outcome[outcome];
+}
+
+void counts_add_cell(struct counts *sum, const struct cell *cell)
+{
+    sum->by_outcome[cell->members[DIMENSION_OUTCOME]] += cell->count;
+}
+
+uint32_t counts_total(const struct counts *counts)
+{
+    uint32_t total = 0;
+
+    for (int outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+        total += counts->by_outcome[outcome];
+    return total;
+}

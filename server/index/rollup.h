@@ -1,0 +1,35 @@
+/* Counts of results that share some dimensions' members, and a hash table that sums them. */
+#ifndef CULPRIT_INDEX_ROLLUP_H
+#define CULPRIT_INDEX_ROLLUP_H
+
+#include "server/index/dictionary.h"
+
+struct cell {
+    uint32_t members[DIMENSION_COUNT]; /* 0 in a dimension that was summed over */
+    uint32_t count;
+    uint32_t example; /* one of the results' ids; reliable only if readings were asked for */
+};
+
+/* `struct rollup rollup = {.dimensions = ...};` is an empty one. The outcome is always kept. */
+struct rollup {
+    dimension_set dimensions;
+    struct cell *cells; /* a cell stays when its count falls to 0 */
+    size_t count;
+    uint32_t *slots; /* a cell's position plus 1 */
+    size_t slot_count;
+};
+
+/* The rollup's cell that this one belongs in, which is made if need be. It lasts until the next
+ * call. */
+struct cell *rollup_cell(struct rollup *rollup, const struct cell *cell);
+void rollup_free(struct rollup *rollup);
+
+struct counts {
+    uint32_t by_outcome[OUTCOME_COUNT];
+};
+
+void counts_add(struct counts *sum, const struct counts *more);
+void counts_add_cell(struct counts *sum, const struct cell *cell);
+uint32_t counts_total(const struct counts *counts);
+
+#endif

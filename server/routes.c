@@ -1,0 +1,57 @@
+#include "server/routes.h"
+
+#include "server/handlers/handlers.h"
+
+#define API "/api/v1"
+#define READS .reads = true
+#define FILTERS .reads = true, .filters = true
+
+enum { QUESTION_BYTES_MAX = 1024 * 1024 };
+
+const struct route routes[] = {
+    {"GET", API "/summary", summary_show, FILTERS},
+    {"GET", API "/factors", factor_list},
+    {"GET", API "/matrix", matrix_show, FILTERS, .parameters = "rows columns"},
+    {"GET", API "/facets", facet_list, FILTERS, .parameters = "factors limit alternatives"},
+
+    {"GET", API "/reproducers", reproducer_list, FILTERS},
+    {"GET", API "/reproducers/{id}", reproducer_show, FILTERS},
+    {"GET", API "/reproducers/{id}/values", value_list, FILTERS, .parameters = "by limit"},
+
+    {"GET", API "/results", result_list, FILTERS, .parameters = "cursor limit format"},
+    {"GET", API "/results/{id}", result_show, READS},
+    {"GET", API "/results/{id}/nearest-pass", result_nearest_pass, READS},
+    {"GET", API "/dump", dump_show},
+
+    {"GET", API "/findings", finding_list, FILTERS, .parameters = "cursor limit status sort"},
+    {"GET", API "/findings/{id}", finding_show, READS},
+    {"GET", API "/findings.atom", feed_show, FILTERS, .parameters = "status"},
+    {"GET", API "/affected", affected_by_query, READS,
+     .parameters = "compiler assembler flags cpu gpu"},
+    {"POST", API "/affected", affected_by_body, READS, .body_max = QUESTION_BYTES_MAX},
+
+    {"GET", API "/reports", report_list, READS, .parameters = "cursor limit"},
+    {"POST", API "/reports", report_create, .needs_token = true, .body_max = BATCH_BYTES_MAX},
+    {"GET", API "/reports/{id}", report_show, READS},
+
+    {"POST", API "/volunteers", volunteer_create},
+    {"DELETE", API "/volunteers/me", volunteer_forget, .needs_token = true},
+    {"DELETE", API "/volunteers/me/machines/{id}", volunteer_forget, .needs_token = true},
+
+    {"GET", API "/openapi.json", openapi_show},
+
+    {"GET", "/", page_fixed},
+    {"GET", "/reproducers", page_fixed},
+    {"GET", "/explore", page_fixed},
+    {"GET", "/affected", page_fixed},
+    {"GET", "/api", page_fixed},
+    {"GET", "/reproducers/{id}", page_reproducer, READS},
+    {"GET", "/compilers/{family}/{version}", page_compiler, READS},
+    {"GET", "/cpus/{microarch}", page_cpu, READS},
+    {"GET", "/gpus/{name}", page_gpu, READS},
+    {"GET", "/results/{id}", page_result, READS},
+    {"GET", "/reports/{id}", page_report, READS},
+};
+const size_t route_count = COUNT_OF(routes);
+
+const struct route route_of_files = {"GET", "/", file_show};

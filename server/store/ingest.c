@@ -1,0 +1,259 @@
+/* Stores one batch of a report. */
+#include <string.h>
+#include <time.h>
+
+#include "common/base/hash.h"
+#include "server/store/parts.h"
+#include "server/store/private.h"
+
+/* A dimension whose rows are a digest and a description. */
+struct described_table {
+    const char *select, *insert;
+};
+
+#define DESCRIBED_TABLE(name)                                                                      \
+    {                                                                                              \
+        "SELECT id FROM " name " WHERE digest = ?1",                                               \
+            "INSERT INTO " name " (digest, description) VALUES (?1, ?2)"                           \
+    }
+static const struct described_table toolchain_table = DESCRIBED_TABLE("toolchain");
+static const struct described_table build_table = DESCRIBED_TABLE("build");
+static const struct described_table reading_table = DESCRIBED_TABLE("reading");
+
+struct digests {
+    const char *build, *reading;
+};
+
+struct ingest {
+    struct arena *arena;
+    const struct report *report;
+    struct receipt *receipt;
+    int64_t volunteer;
+
+    /* Worked out before the job is queued, so that the one writer has less to do. */
+    const char *machine_text, *machine_digest;
+    struct digests *digests; /* by result */
+
+    struct database *db;
+    const struct dictionary *dictionary;
+    int64_t now, machine_row, report_row;
+    bool report_is_new;
+    int64_t environments[GPUS_MAX + 1]; /* by GPU plus 1; 0 until it is needed */
+    int64_t *toolchains;                /* likewise, by index */
+};
+
+static int64_t intern_machine(struct ingest *in)
+{
+    /* Without an id, a volunteer's machines are told apart by their descriptions. */
+    const char *own_id = in->report->machine.id ? in->report->machine.id : in->machine_digest;
+    const char *spare_id = random_id(in->arena);
+    int64_t id = sql_number(in->db, "SELECT id FROM machine WHERE volunteer = ?1 AND own_id = ?2",
+                            BIND(NUMBER(in->volunteer), TEXT(own_id)));
+
+    if (id)
+        return id;
+    return sql_insert(in->db,
+                      "INSERT INTO machine (volunteer, own_id, public_id) VALUES (?1, ?2,"
+                      " iif(EXISTS (SELECT 1 FROM machine WHERE public_id = ?3), ?4, ?3))",
+                      BIND(NUMBER(in->volunteer), TEXT(own_id),
+                           TEXT(in->report->machine.id ? own_id : spare_id), TEXT(spare_id)));
+}
+
+static int64_t intern_environment(struct ingest *in, int gpu)
+{
+    const struct binding *key =
+        BIND(NUMBER(in->machine_row), TEXT(in->machine_digest), NUMBER(gpu));
+    int64_t *id = &in->environments[gpu + 1];
+
+    if (!*id)
+        *id = sql_number(
+            in->db, "SELECT id FROM environment WHERE machine = ?1 AND digest = ?2 AND gpu = ?3",
+            key);
+    if (!*id)
+        *id = sql_insert(in->db,
+                         "INSERT INTO environment (machine, digest, gpu, description)"
+                         " VALUES (?1, ?2, ?3, ?4)",
+                         BIND(key[0], key[1], key[2], TEXT(in->machine_text)));
+    return *id;
+}
+
+static int64_t intern_toolchain(struct ingest *in, size_t index)
+{
+    int64_t *id = &in->toolchains[index];
+
+    if (*id)
+        return *id;
+    const char *text =
+        part_text(in->arena, toolchain_info_encode(&in->report->toolchains.items[index]));
+    const char *digest = hash_of(in->arena, text, strlen(text));
+    *id = sql_number(in->db, toolchain_table.select, BIND(TEXT(digest)));
+    if (!*id)
+        *id = sql_insert(in->db, toolchain_table.insert, BIND(TEXT(digest), TEXT(text)));
+    return *id;
+}
+
+static int64_t intern_part(struct ingest *in, const struct described_table *table,
+                           const char *digest, const struct result *result,
+                           char *(*describe)(struct arena *, const struct result *))
+{
+    int64_t id = sql_number(in->db, table->select, BIND(TEXT(digest)));
+
+    if (id)
+        return id;
+    return sql_insert(in->db, table->insert, BIND(TEXT(digest), TEXT(describe(in->arena, result))));
+}
+
+static int64_t intern_revision(struct ingest *in, const struct result *result)
+{
+    const struct binding *names =
+        BIND(TEXT(result->reproducer), TEXT(result->variant), TEXT(result->revision));
+    int64_t id = sql_number(
+        in->db, "SELECT id FROM revision WHERE reproducer = ?1 AND variant = ?2 AND hash = ?3",
+        names);
+
+    if (id)
+        return id;
+    return sql_insert(
+        in->db, "INSERT INTO revision (reproducer, variant, hash, added) VALUES (?1, ?2, ?3, ?4)",
+        BIND(names[0], names[1], names[2], NUMBER(in->now)));
+}
+
+static bool intern_report(struct ingest *in, struct error *error)
+{
+    const char *own_id = in->report->id;
+    int64_t machine = in->machine_row;
+    struct query q = query_start(in->db,
+                                 "SELECT r.id, e.machine"
+                                 " FROM report r JOIN environment e ON e.id = r.environment"
+                                 " WHERE r.volunteer = ?1 AND r.own_id = ?2",
+                                 BIND(NUMBER(in->volunteer), TEXT(own_id)));
+
+    while (query_next(&q)) {
+        in->report_row = query_number(&q, 0);
+        machine = query_number(&q, 1);
+    }
+    if (machine != in->machine_row)
+        return error_set_field(error, "machine.id",
+                               "an earlier batch of this report came from another machine");
+    in->report_is_new = !in->report_row;
+    if (in->report_is_new)
+        in->report_row = sql_insert(
+            in->db,
+            "INSERT INTO report (volunteer, own_id, public_id, environment, agent, received,"
+            " updated) VALUES (?1, ?2,"
+            " iif(EXISTS (SELECT 1 FROM report WHERE public_id = ?2), ?3, ?2), ?4, ?5, ?6, ?6)",
+            BIND(NUMBER(in->volunteer), TEXT(own_id), TEXT(random_id(in->arena)),
+                 NUMBER(intern_environment(in, NO_GPU)), TEXT(in->report->agent), NUMBER(in->now)));
+    in->receipt->report = sql_text(in->db, in->arena, "SELECT public_id FROM report WHERE id = ?1",
+                                   BIND(NUMBER(in->report_row)));
+    return true;
+}
+
+/* Returns the new result's id, or 0 for a repeat. */
+static int64_t add_result(struct ingest *in, const struct result *result, struct digests digests)
+{
+    if (!in->report_is_new &&
+        sql_number(in->db, "SELECT id FROM result WHERE report = ?1 AND seq = ?2",
+                   BIND(NUMBER(in->report_row), NUMBER(result->seq))))
+        return 0;
+
+    int64_t revision = intern_revision(in, result);
+    const struct member *member =
+        dictionary_member(in->dictionary, DIMENSION_REVISION, (uint32_t)revision);
+    const struct variant *variant = member ? member->input.variant : NULL;
+
+    in->receipt->unknown += !variant;
+    return sql_insert(
+        in->db,
+        "INSERT INTO result (report, seq, revision, environment, toolchain, build, reading, "
+        "outcome)"
+        " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
+        BIND(NUMBER(in->report_row), NUMBER(result->seq), NUMBER(revision),
+             NUMBER(intern_environment(in, result->gpu)),
+             NUMBER(intern_toolchain(in, result->toolchain)),
+             NUMBER(intern_part(in, &build_table, digests.build, result, build_describe)),
+             NUMBER(intern_part(in, &reading_table, digests.reading, result, reading_describe)),
+             NUMBER(variant ? result_judge(variant, result) : result->outcome)));
+}
+
+static void add_results(struct ingest *in)
+{
+    int64_t first = 0, last = 0;
+
+    for (size_t i = 0; i < in->report->results.count; i++) {
+        int64_t id = add_result(in, &in->report->results.items[i], in->digests[i]);
+
+        if (!id) {
+            in->receipt->repeated++;
+            continue;
+        }
+        in->receipt->stored++;
+        first = first ? first : id;
+        last = id;
+    }
+    if (!first)
+        return;
+    sql_insert(in->db, "INSERT INTO batch VALUES (?1, ?2, ?3, ?4)",
+               BIND(NUMBER(first), NUMBER(last), NUMBER(in->report_row), NUMBER(in->now)));
+    sql_change(in->db, "UPDATE report SET updated = ?2 WHERE id = ?1",
+               BIND(NUMBER(in->report_row), NUMBER(in->now)));
+}
+
+static void add_diagnoses(struct ingest *in)
+{
+    const struct binding *report = BIND(NUMBER(in->report_row));
+
+    for (size_t i = 0; i < in->report->diagnoses.count; i++) {
+        const struct diagnosis *diagnosis = &in->report->diagnoses.items[i];
+
+        sql_insert(in->db,
+                   "INSERT INTO diagnosis (report, seq, description) VALUES (?1, ?2, ?3)"
+                   " ON CONFLICT DO NOTHING",
+                   BIND(report[0], NUMBER(diagnosis->result),
+                        TEXT(part_text(in->arena, diagnosis_encode(diagnosis)))));
+    }
+    sql_change(in->db,
+               "UPDATE diagnosis SET (result, revision) ="
+               " (SELECT id, revision FROM result WHERE report = ?1 AND seq = diagnosis.seq)"
+               " WHERE report = ?1 AND result IS NULL",
+               report);
+    in->receipt->orphaned_diagnoses = (size_t)sql_number(
+        in->db, "SELECT count(*) FROM diagnosis WHERE report = ?1 AND result IS NULL", report);
+}
+
+static bool write_batch(struct store *store, struct database *db, void *context,
+                        struct error *error)
+{
+    struct ingest *in = context;
+
+    in->db = db;
+    in->dictionary = &store->index.dictionary;
+    in->now = sql_number(db, "SELECT max(?1, coalesce(max(received), 0)) FROM batch",
+                         BIND(NUMBER(time(NULL))));
+    if (!sql_number(db, "SELECT id FROM volunteer WHERE id = ?1", BIND(NUMBER(in->volunteer))))
+        return error_set_field(error, "Authorization", "this volunteer has just been deleted");
+    in->machine_row = intern_machine(in);
+    if (!intern_report(in, error))
+        return false;
+    add_results(in);
+    add_diagnoses(in);
+    return true;
+}
+
+bool store_ingest(struct store *store, struct arena *arena, int64_t volunteer,
+                  const struct report *report, struct receipt *receipt, struct error *error)
+{
+    struct ingest in = {arena, report, receipt, volunteer};
+    struct machine machine = report->machine;
+
+    *receipt = (struct receipt){0};
+    machine.id = NULL;
+    in.machine_text = part_text(arena, machine_encode(&machine));
+    in.machine_digest = hash_of(arena, in.machine_text, strlen(in.machine_text));
+    in.toolchains = ARENA_ARRAY(arena, int64_t, report->toolchains.count);
+    in.digests = ARENA_ARRAY(arena, struct digests, report->results.count);
+    for (size_t i = 0; i < report->results.count; i++)
+        in.digests[i] = (struct digests){build_digest(arena, &report->results.items[i]),
+                                         reading_digest(arena, &report->results.items[i])};
+    return store_run(store, (struct job){.write = write_batch, .context = &in}, error);
+}

@@ -1,0 +1,199 @@
+/* Fills the index from the database: with everything at the start, and with the new rows after
+ * each commit. Since ids only rise, both are "the rows above the last one seen". */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/log.h"
+#include "server/store/parts.h"
+#include "server/store/private.h"
+
+struct loader {
+    struct database *db;
+    struct dictionary *dictionary;
+    struct arena *arena;  /* the dictionary's */
+    struct arena scratch; /* for this one catching up */
+    struct map manifests; /* those loaded so far, by id, since variants share one */
+};
+
+static const struct reproducer *load_manifest(struct loader *loader, int64_t id)
+{
+    const char *key = arena_printf(&loader->scratch, "%" PRId64, id);
+    struct reproducer *reproducer = map_get(&loader->manifests, key);
+    LIST(struct file) files = {0};
+    struct error error;
+
+    if (reproducer)
+        return reproducer;
+    struct query q =
+        query_start(loader->db, "SELECT path, content FROM manifest_file WHERE manifest = ?1",
+                    BIND(NUMBER(id)));
+    while (query_next(&q))
+        *LIST_PUSH(loader->arena, &files) = (struct file){
+            query_text(&q, 0, loader->arena), query_text(&q, 1, loader->arena), query_size(&q, 1)};
+    reproducer =
+        reproducer_load(loader->arena, (struct file_set){files.items, files.count}, &error);
+    if (!reproducer)
+        log_error("stored manifest %s is unreadable, so its results do not count: %s", key,
+                  error.message);
+    map_put(&loader->scratch, &loader->manifests, key, reproducer);
+    return reproducer;
+}
+
+static int compare_reproducers(const void *a, const void *b)
+{
+    return strcmp((*(const struct reproducer *const *)a)->id,
+                  (*(const struct reproducer *const *)b)->id);
+}
+
+static void add_to_catalogue(struct loader *loader, const struct reproducer *reproducer)
+{
+    struct catalogue *catalogue = &loader->dictionary->catalogue;
+
+    if (catalogue_find(catalogue, reproducer->id))
+        return;
+    *LIST_PUSH(loader->arena, &catalogue->reproducers) = reproducer;
+    qsort(catalogue->reproducers.items, catalogue->reproducers.count, sizeof reproducer,
+          compare_reproducers);
+}
+
+static void read_revision(struct loader *loader, const struct query *q, struct member *member)
+{
+    struct result *names = ARENA_NEW(loader->arena, struct result);
+    int64_t manifest = query_number(q, 4);
+    const struct reproducer *reproducer = manifest ? load_manifest(loader, manifest) : NULL;
+
+    names->reproducer = query_text(q, 1, loader->arena);
+    names->variant = query_text(q, 2, loader->arena);
+    names->revision = query_text(q, 3, loader->arena);
+    member->input.result = names;
+    member->input.variant = reproducer ? reproducer_variant(reproducer, names->variant) : NULL;
+    member->added = query_number(q, 6);
+    if (!member->input.variant)
+        member->state = REVISION_UNKNOWN;
+    else if (!query_number(q, 5))
+        member->state = REVISION_OLD;
+    else
+        add_to_catalogue(loader, reproducer);
+}
+
+static void read_environment(struct loader *loader, const struct query *q, struct member *member)
+{
+    struct machine *machine =
+        machine_read(loader->db, loader->arena, query_text(q, 1, &loader->scratch));
+    int64_t gpu = query_number(q, 2);
+
+    machine->id = query_text(q, 4, loader->arena);
+    member->input.machine = machine;
+    if (gpu >= 0 && (size_t)gpu < machine->gpus.count)
+        member->input.gpu = &machine->gpus.items[gpu];
+    member->machine = query_number(q, 3);
+    member->input.machine_id = machine->id;
+    member->volunteer = query_number(q, 5);
+    member->input.volunteer_id = query_text(q, 6, loader->arena);
+    member->hidden = query_number(q, 7);
+}
+
+static void read_toolchain(struct loader *loader, const struct query *q, struct member *member)
+{
+    member->input.toolchain =
+        toolchain_read(loader->db, loader->arena, query_text(q, 1, &loader->scratch));
+}
+
+static void read_build(struct loader *loader, const struct query *q, struct member *member)
+{
+    member->input.result =
+        result_part_read(loader->db, loader->arena, query_text(q, 1, &loader->scratch));
+}
+
+static const struct {
+    const char *sql;
+    void (*read)(struct loader *loader, const struct query *q, struct member *member);
+} sources[] = {
+    [DIMENSION_REVISION] = {"SELECT id, reproducer, variant, hash, manifest, current, added"
+                            " FROM revision WHERE id > ?1 ORDER BY id",
+                            read_revision},
+    [DIMENSION_ENVIRONMENT] = {"SELECT e.id, e.description, e.gpu, m.id, m.public_id,"
+                               "       v.id, v.public_id, v.quarantined"
+                               " FROM environment e JOIN machine m ON m.id = e.machine"
+                               " JOIN volunteer v ON v.id = m.volunteer"
+                               " WHERE e.id > ?1 ORDER BY e.id",
+                               read_environment},
+    [DIMENSION_TOOLCHAIN] = {"SELECT id, description FROM toolchain WHERE id > ?1 ORDER BY id",
+                             read_toolchain},
+    [DIMENSION_BUILD] = {"SELECT id, description FROM build WHERE id > ?1 ORDER BY id", read_build},
+};
+
+static void load_members(struct loader *loader, enum dimension dimension, int64_t *seen)
+{
+    struct query q = query_start(loader->db, sources[dimension].sql, BIND(NUMBER(*seen)));
+
+    while (query_next(&q)) {
+        struct member member = {.id = (uint32_t)query_number(&q, 0)};
+
+        sources[dimension].read(loader, &q, &member);
+        if (database_failed(loader->db))
+            continue;
+        dictionary_add(loader->dictionary, dimension, member);
+        *seen = member.id;
+    }
+}
+
+static bool has_members(const struct dictionary *dictionary, struct cell cell)
+{
+    for (int dimension = 0; dimension < FACTOR_DIMENSIONS; dimension++)
+        if (!dictionary_member(dictionary, dimension, cell.members[dimension]))
+            return false;
+    return true;
+}
+
+static void load_results(struct database *db, struct index *index, int64_t *seen)
+{
+    struct query q = query_start(db,
+                                 "SELECT id, revision, environment, toolchain, build, reading,"
+                                 " outcome FROM result WHERE id > ?1 ORDER BY id",
+                                 BIND(NUMBER(*seen)));
+
+    while (query_next(&q)) {
+        uint32_t revision = (uint32_t)query_number(&q, 1);
+        struct row row = {
+            .id = (uint32_t)query_number(&q, 0),
+            .environment = (uint32_t)query_number(&q, 2),
+            .toolchain = (uint32_t)query_number(&q, 3),
+            .build = (uint32_t)query_number(&q, 4),
+            .reading = (uint32_t)query_number(&q, 5),
+            .outcome = (uint32_t)query_number(&q, 6),
+        };
+
+        if (!has_members(&index->dictionary, row_cell(revision, &row))) {
+            database_fail(db, "result %" PRIu32 " refers to a row that is missing", row.id);
+            continue;
+        }
+        index_add(index, revision, row);
+        *seen = row.id;
+    }
+}
+
+static void notice_diagnoses(struct database *db, struct index *index, int64_t *seen)
+{
+    struct query q = query_start(db, "SELECT id, revision FROM diagnosis WHERE id > ?1 ORDER BY id",
+                                 BIND(NUMBER(*seen)));
+
+    while (query_next(&q)) {
+        *seen = query_number(&q, 0);
+        index_touch(index, (uint32_t)query_number(&q, 1));
+    }
+}
+
+bool mirror_catch_up(struct store *store, struct error *error)
+{
+    struct dictionary *dictionary = &store->index.dictionary;
+    struct loader loader = {store->writer, dictionary, &dictionary->arena};
+
+    for (size_t dimension = 0; dimension < COUNT_OF(sources); dimension++)
+        load_members(&loader, dimension, &store->seen.members[dimension]);
+    arena_free(&loader.scratch);
+    load_results(store->writer, &store->index, &store->seen.result);
+    notice_diagnoses(store->writer, &store->index, &store->seen.diagnosis);
+    return database_ok(store->writer, error);
+}

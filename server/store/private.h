@@ -1,0 +1,66 @@
+/* What the files of the store share. */
+#ifndef CULPRIT_STORE_PRIVATE_H
+#define CULPRIT_STORE_PRIVATE_H
+
+#include <pthread.h>
+
+#include "server/store/sql.h"
+#include "server/store/store.h"
+
+/* One change to the database. While its functions run, no other job's do, so they may read the
+ * index without a lock. */
+struct job {
+    /* Runs in a transaction. It may refuse, by returning false with an error. */
+    bool (*write)(struct store *store, struct database *db, void *context, struct error *error);
+    /* Optional. Runs after the commit, with the index locked, for what is not just new rows. */
+    void (*mirror)(struct index *index, void *context);
+    void *context;
+    /* It needs the index to hold all that the database does, so it shares no commit. */
+    bool alone;
+    /* What it deletes must not stay behind in the write-ahead log. */
+    bool erases;
+
+    struct job *next;
+    struct error *error;
+    bool done, succeeded;
+};
+
+/* The highest ids that the index has seen. */
+struct watermarks {
+    int64_t members[FACTOR_DIMENSIONS];
+    int64_t result, diagnosis;
+};
+
+enum { IDLE_READERS_MAX = 8 };
+
+struct store {
+    char *path;
+    int lock_fd;
+
+    pthread_mutex_t queue_lock;
+    pthread_cond_t queue_moved;
+    struct job *queue, **queue_end;
+    bool writing; /* some thread has taken jobs, and owns `writer` and `seen` */
+    struct database *writer;
+    struct watermarks seen;
+    bool behind; /* the index could not catch up after a commit */
+
+    pthread_rwlock_t index_lock;
+    struct index index;
+
+    pthread_mutex_t readers_lock;
+    struct database *idle_readers[IDLE_READERS_MAX];
+    size_t idle_count;
+};
+
+/* Queues the job, and waits until it is durable or has failed. */
+bool store_run(struct store *store, struct job job, struct error *error);
+
+/* Adds to the index the rows that it has not seen. */
+bool mirror_catch_up(struct store *store, struct error *error);
+
+/* Makes the catalogue's revisions the current ones, and judges again the results of any whose
+ * rules have changed. For use before the index is loaded. */
+bool publish_catalogue(struct database *db, const struct catalogue *catalogue, struct error *error);
+
+#endif

@@ -1,0 +1,140 @@
+/* Records the catalogue's manifests, and keeps stored outcomes in step with their rules. */
+#include <inttypes.h>
+#include <time.h>
+
+#include "common/base/hash.h"
+#include "server/store/parts.h"
+#include "server/store/private.h"
+
+/* Raise this when result_judge() changes its mind, and every stored result is judged again. */
+enum { JUDGE_VERSION = 1 };
+
+struct publication {
+    struct database *db;
+    struct arena arena;
+    LIST(const struct variant *) stale; /* by revision id; set where the rules have changed */
+    struct map verdicts;                /* by revision, build and reading */
+};
+
+static int64_t store_manifest(struct publication *publication, struct file_set files)
+{
+    struct database *db = publication->db;
+    struct hash hash;
+
+    hash_start(&hash);
+    for (size_t i = 0; i < files.count; i++) {
+        hash_add_text(&hash, files.items[i].path);
+        hash_add(&hash, files.items[i].data, files.items[i].size);
+    }
+    const char *digest = hash_finish(&hash, &publication->arena);
+    int64_t id = sql_number(db, "SELECT id FROM manifest WHERE digest = ?1", BIND(TEXT(digest)));
+    if (id)
+        return id;
+    id = sql_insert(db, "INSERT INTO manifest (digest) VALUES (?1)", BIND(TEXT(digest)));
+    for (size_t i = 0; i < files.count; i++)
+        sql_insert(db, "INSERT INTO manifest_file VALUES (?1, ?2, ?3)",
+                   BIND(NUMBER(id), TEXT(files.items[i].path),
+                        BYTES(files.items[i].data, files.items[i].size)));
+    return id;
+}
+
+/* All that decides an outcome and is not part of the revision. */
+static const char *rules_digest(struct arena *arena, const struct variant *variant)
+{
+    struct hash hash;
+
+    hash_start(&hash);
+    hash_add_number(&hash, JUDGE_VERSION);
+    for (size_t i = 0; i < variant->checks.count; i++) {
+        hash_add_number(&hash, variant->checks.items[i].excused_by);
+        hash_add_number(&hash, variant->checks.items[i].allowed_error);
+    }
+    return hash_finish(&hash, arena);
+}
+
+static void store_revision(struct publication *publication, const struct variant *variant,
+                           int64_t manifest)
+{
+    const struct binding *names =
+        BIND(TEXT(variant->reproducer->id), TEXT(variant->name), TEXT(variant->revision));
+    const char *rules = rules_digest(&publication->arena, variant);
+    struct database *db = publication->db;
+    int64_t id = sql_number(
+        db, "SELECT id FROM revision WHERE reproducer = ?1 AND variant = ?2 AND hash = ?3", names);
+
+    if (!id) {
+        id = sql_insert(db,
+                        "INSERT INTO revision (reproducer, variant, hash, added, rules)"
+                        " VALUES (?1, ?2, ?3, ?4, ?5)",
+                        BIND(names[0], names[1], names[2], NUMBER(time(NULL)), TEXT(rules)));
+    } else if (sql_change(db, "UPDATE revision SET rules = ?2 WHERE id = ?1 AND rules IS NOT ?2",
+                          BIND(NUMBER(id), TEXT(rules)))) {
+        while (publication->stale.count <= (size_t)id)
+            *LIST_PUSH(&publication->arena, &publication->stale) = NULL;
+        publication->stale.items[id] = variant;
+    }
+    sql_change(db, "UPDATE revision SET manifest = ?2, current = 1 WHERE id = ?1",
+               BIND(NUMBER(id), NUMBER(manifest)));
+}
+
+static enum outcome judge_stored(struct publication *publication, int64_t revision, int64_t build,
+                                 int64_t reading)
+{
+    struct database *db = publication->db;
+    struct arena scratch = {0};
+    const char *key =
+        arena_printf(&scratch, "%" PRId64 " %" PRId64 " %" PRId64, revision, build, reading);
+    enum outcome *verdict = map_get(&publication->verdicts, key);
+
+    if (!verdict) {
+        struct result *result = reading_load(db, &scratch, reading);
+        const char *text = sql_text(db, &scratch, "SELECT description FROM build WHERE id = ?1",
+                                    BIND(NUMBER(build)));
+
+        result_set_build(result, result_part_read(db, &scratch, text));
+        verdict = ARENA_NEW(&publication->arena, enum outcome);
+        *verdict = result_judge(publication->stale.items[revision], result);
+        map_put(&publication->arena, &publication->verdicts, key, verdict);
+    }
+    arena_free(&scratch);
+    return *verdict;
+}
+
+static void judge_again(struct publication *publication)
+{
+    struct query q = query_start(publication->db,
+                                 "SELECT id, revision, build, reading, outcome FROM result", NULL);
+
+    while (query_next(&q)) {
+        int64_t revision = query_number(&q, 1);
+
+        if ((size_t)revision >= publication->stale.count || !publication->stale.items[revision])
+            continue;
+        enum outcome outcome =
+            judge_stored(publication, revision, query_number(&q, 2), query_number(&q, 3));
+        if (outcome != query_number(&q, 4))
+            sql_change(publication->db, "UPDATE result SET outcome = ?2 WHERE id = ?1",
+                       BIND(NUMBER(query_number(&q, 0)), NUMBER(outcome)));
+    }
+}
+
+bool publish_catalogue(struct database *db, const struct catalogue *catalogue, struct error *error)
+{
+    struct publication publication = {db};
+
+    sql_script(db, "BEGIN IMMEDIATE; UPDATE revision SET current = 0 WHERE current");
+    for (size_t i = 0; i < catalogue->reproducers.count; i++) {
+        const struct reproducer *reproducer = catalogue->reproducers.items[i];
+        int64_t manifest = store_manifest(&publication, reproducer->files);
+
+        for (size_t v = 0; v < reproducer->variants.count; v++)
+            store_revision(&publication, &reproducer->variants.items[v], manifest);
+    }
+    if (publication.stale.count)
+        judge_again(&publication);
+    /* Findings are only about current revisions, and nothing would keep others up to date. */
+    sql_script(
+        db, "DELETE FROM analysis WHERE revision IN (SELECT id FROM revision WHERE NOT current)");
+    arena_free(&publication.arena);
+    return sql_commit(db, error);
+}

@@ -1,0 +1,183 @@
+#include "server/store/records.h"
+
+#include "server/store/parts.h"
+
+/* The columns of a result `r` that find_members() reads, in the order of the dimensions. */
+#define MEMBER_COLUMNS "r.revision, r.environment, r.toolchain, r.build, r.outcome"
+
+/* The database can be a commit ahead of the index. Such a row is not there yet. */
+static bool find_members(const struct view *view, const struct query *q,
+                         const struct member *members[FACTOR_DIMENSIONS])
+{
+    for (int dimension = 0; dimension < FACTOR_DIMENSIONS; dimension++) {
+        members[dimension] =
+            dictionary_member(view->dictionary, dimension, (uint32_t)query_number(q, dimension));
+        if (!members[dimension] || members[dimension]->hidden)
+            return false;
+    }
+    return true;
+}
+
+const struct result *record_reading(const struct view *view, uint32_t id)
+{
+    const char *text = sql_text(view->db, view->arena,
+                                "SELECT description FROM reading WHERE id = ?1", BIND(NUMBER(id)));
+
+    return text ? result_part_read(view->db, view->arena, text) : NULL;
+}
+
+static void assemble_result(const struct view *view, struct result_record *record, int64_t seq)
+{
+    const struct result *names = record->members[DIMENSION_REVISION]->input.result;
+    struct result *result = &record->result;
+
+    *result = *reading_load(view->db, view->arena, record->reading);
+    result_set_build(result, record->members[DIMENSION_BUILD]->input.result);
+    result->seq = seq;
+    result->reproducer = names->reproducer;
+    result->variant = names->variant;
+    result->revision = names->revision;
+    record->outcome = record->members[DIMENSION_OUTCOME]->id;
+}
+
+struct result_record *record_result(const struct view *view, uint32_t id)
+{
+    struct result_record *record = ARENA_NEW(view->arena, struct result_record);
+    struct query q = query_start(view->db,
+                                 "SELECT " MEMBER_COLUMNS ", r.reading, r.seq, p.id, p.public_id,"
+                                 " (SELECT received FROM batch WHERE first_result <= r.id"
+                                 "  ORDER BY first_result DESC LIMIT 1)"
+                                 " FROM result r JOIN report p ON p.id = r.report WHERE r.id = ?1",
+                                 BIND(NUMBER(id)));
+
+    while (query_next(&q)) {
+        if (!find_members(view, &q, record->members))
+            continue;
+        record->id = id;
+        record->reading = query_number(&q, 5);
+        record->report_row = query_number(&q, 7);
+        record->report = query_text(&q, 8, view->arena);
+        record->received = query_number(&q, 9);
+        assemble_result(view, record, query_number(&q, 6));
+    }
+    return record->id ? record : NULL;
+}
+
+#define SELECT_DIAGNOSES                                                                           \
+    "SELECT " MEMBER_COLUMNS ", r.id, d.description"                                               \
+    " FROM diagnosis d CROSS JOIN result r ON r.id = d.result "
+
+static struct diagnosis_records read_diagnoses(const struct view *view, struct query q)
+{
+    struct diagnosis_records records = {0};
+
+    while (query_next(&q)) {
+        struct diagnosis_record record;
+
+        if (!find_members(view, &q, record.members))
+            continue;
+        record.diagnosis = *diagnosis_read(view->db, view->arena, query_text(&q, 6, view->arena));
+        record.diagnosis.result = query_number(&q, 5);
+        *LIST_PUSH(view->arena, &records) = record;
+    }
+    return records;
+}
+
+const struct diagnosis *record_diagnosis(const struct view *view,
+                                         const struct result_record *record)
+{
+    struct diagnosis_records found =
+        read_diagnoses(view, query_start(view->db,
+                                         SELECT_DIAGNOSES "WHERE d.revision = ?1 AND d.report = ?2"
+                                                          " AND r.toolchain = ?3 AND r.reading = ?4"
+                                                          " ORDER BY r.id = ?5 DESC, r.id LIMIT 1",
+                                         BIND(NUMBER(record->members[DIMENSION_REVISION]->id),
+                                              NUMBER(record->report_row),
+                                              NUMBER(record->members[DIMENSION_TOOLCHAIN]->id),
+                                              NUMBER(record->reading), NUMBER(record->id))));
+
+    return found.count ? &found.items[0].diagnosis : NULL;
+}
+
+struct diagnosis_records record_report_diagnoses(const struct view *view, int64_t report_row)
+{
+    return read_diagnoses(view, query_start(view->db,
+                                            SELECT_DIAGNOSES "WHERE d.report = ?1 ORDER BY d.seq",
+                                            BIND(NUMBER(report_row))));
+}
+
+struct diagnosis_records record_revision_diagnoses(const struct view *view, uint32_t revision,
+                                                   size_t limit)
+{
+    return read_diagnoses(
+        view, query_start(view->db,
+                          SELECT_DIAGNOSES
+                          "WHERE d.id IN (SELECT max(d.id) FROM diagnosis d"
+                          "  CROSS JOIN result r ON r.id = d.result"
+                          "  CROSS JOIN environment e ON e.id = r.environment"
+                          "  WHERE d.revision = ?1 GROUP BY e.machine, e.gpu, r.toolchain, r.build"
+                          "  ORDER BY 1 DESC LIMIT ?2)"
+                          " ORDER BY d.id DESC",
+                          BIND(NUMBER(revision), NUMBER(limit))));
+}
+
+#define SELECT_REPORTS                                                                             \
+    "SELECT r.id, r.received, r.updated, r.public_id, r.agent, r.environment"                      \
+    " FROM report r CROSS JOIN volunteer v ON v.id = r.volunteer WHERE NOT v.quarantined "
+
+static struct report_records read_reports(const struct view *view, struct query q)
+{
+    struct report_records records = {0};
+
+    while (query_next(&q)) {
+        struct report_record record = {
+            .row = query_number(&q, 0),
+            .received = query_number(&q, 1),
+            .updated = query_number(&q, 2),
+            .id = query_text(&q, 3, view->arena),
+            .agent = query_text(&q, 4, view->arena),
+            .environment = dictionary_member(view->dictionary, DIMENSION_ENVIRONMENT,
+                                             (uint32_t)query_number(&q, 5)),
+        };
+
+        if (record.environment)
+            *LIST_PUSH(view->arena, &records) = record;
+    }
+    return records;
+}
+
+const struct report_record *record_report(const struct view *view, const char *public_id)
+{
+    return read_reports(view, query_start(view->db, SELECT_REPORTS "AND r.public_id = ?1",
+                                          BIND(TEXT(public_id))))
+        .items;
+}
+
+struct report_records record_reports(const struct view *view, int64_t before, size_t limit)
+{
+    return read_reports(
+        view, query_start(view->db, SELECT_REPORTS "AND r.id < ?1 ORDER BY r.id DESC LIMIT ?2",
+                          BIND(NUMBER(before), NUMBER(limit))));
+}
+
+void filter_set_report(const struct view *view, struct filter *filter, int64_t report_row)
+{
+    struct query q = query_start(
+        view->db, "SELECT first_result, last_result FROM batch WHERE report = ?1 ORDER BY 1",
+        BIND(NUMBER(report_row)));
+
+    filter->ranged = true;
+    while (query_next(&q))
+        *LIST_PUSH(view->arena, &filter->ranges) =
+            (struct id_range){(uint32_t)query_number(&q, 0), (uint32_t)query_number(&q, 1)};
+}
+
+void filter_set_since(const struct view *view, struct filter *filter, int64_t unix_s)
+{
+    int64_t first = sql_number(view->db,
+                               "SELECT first_result FROM batch WHERE received >= ?1"
+                               " ORDER BY received, first_result LIMIT 1",
+                               BIND(NUMBER(unix_s)));
+
+    filter->first_id = first ? (uint32_t)first : UINT32_MAX;
+}

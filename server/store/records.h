@@ -1,0 +1,65 @@
+/* Reads single things through a view. NULL or 0 means that there is none, or that it is hidden;
+ * a failure of the database shows in view_close(). What is returned lasts as long as the view. */
+#ifndef CULPRIT_STORE_RECORDS_H
+#define CULPRIT_STORE_RECORDS_H
+
+#include "server/store/store.h"
+
+/* Returns the volunteer's row. */
+int64_t volunteer_by_token(const struct view *view, const char *token);
+
+struct result_record {
+    uint32_t id;
+    const char *report; /* its public id */
+    int64_t report_row, reading, received;
+    const struct member *members[FACTOR_DIMENSIONS];
+    struct result result; /* whole, with the outcome that the agent claimed */
+    enum outcome outcome; /* as the server derives it */
+};
+
+struct result_record *record_result(const struct view *view, uint32_t id);
+/* What a run gave: the claimed outcome, checks, emitted counts and log. */
+const struct result *record_reading(const struct view *view, uint32_t id);
+
+struct diagnosis_record {
+    struct diagnosis diagnosis; /* its `result` is an id, and not a seq */
+    const struct member *members[FACTOR_DIMENSIONS];
+};
+
+struct diagnosis_records {
+    struct diagnosis_record *items;
+    size_t count, capacity;
+};
+
+/* The result's own diagnosis, or else that of a failure with the same report, revision, toolchain
+ * and bits, since an agent diagnoses only one of those. */
+const struct diagnosis *record_diagnosis(const struct view *view,
+                                         const struct result_record *record);
+struct diagnosis_records record_report_diagnoses(const struct view *view, int64_t report_row);
+/* Newest first, and of each machine's reruns with one toolchain and build only the last. */
+struct diagnosis_records record_revision_diagnoses(const struct view *view, uint32_t revision,
+                                                   size_t limit);
+
+struct report_record {
+    int64_t row, received, updated;
+    const char *id, *agent;
+    const struct member *environment;
+};
+
+struct report_records {
+    struct report_record *items;
+    size_t count, capacity;
+};
+
+const struct report_record *record_report(const struct view *view, const char *public_id);
+/* Newest first, from below a row. */
+struct report_records record_reports(const struct view *view, int64_t before, size_t limit);
+
+/* What store_analysis() last kept for the revision, as a new reference. */
+json_t *record_analysis(const struct view *view, uint32_t revision);
+
+/* Narrows a filter to one report's results, or to those received at or after a time. */
+void filter_set_report(const struct view *view, struct filter *filter, int64_t report_row);
+void filter_set_since(const struct view *view, struct filter *filter, int64_t unix_s);
+
+#endif

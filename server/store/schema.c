@@ -1,0 +1,50 @@
+#include "server/store/schema.h"
+
+#include "common/base/file.h"
+
+enum { APPLICATION_ID = 0x43756c70 }; /* "Culp" */
+
+extern const struct file_set embedded_schema;
+
+struct schema schema_current(void)
+{
+    static const char *const steps[] = {NULL};
+
+    return (struct schema){embedded_schema.items[0].data, steps};
+}
+
+static void upgrade(struct database *db, struct schema schema, int newest)
+{
+    int version = (int)sql_number(db, "PRAGMA user_version", NULL);
+
+    if (!version && !sql_number(db, "SELECT count(*) FROM sqlite_schema", NULL)) {
+        sql_script(db, schema.whole);
+        return;
+    }
+    if (version < 1 || sql_number(db, "PRAGMA application_id", NULL) != APPLICATION_ID) {
+        database_fail(db, "this is not a Culprit database");
+        return;
+    }
+    if (version > newest)
+        database_fail(db,
+                      "the database has schema version %d, and this server knows up to %d: "
+                      "use a newer culprit-server",
+                      version, newest);
+    for (; version < newest; version++)
+        sql_script(db, schema.steps[version - 1]);
+}
+
+bool schema_apply(struct database *db, struct schema schema, struct error *error)
+{
+    struct arena arena = {0};
+    int newest = 1;
+
+    while (schema.steps[newest - 1])
+        newest++;
+    sql_script(db, "BEGIN IMMEDIATE");
+    upgrade(db, schema, newest);
+    sql_script(db, arena_printf(&arena, "PRAGMA application_id = %d; PRAGMA user_version = %d",
+                                APPLICATION_ID, newest));
+    arena_free(&arena);
+    return sql_commit(db, error);
+}

@@ -1,0 +1,118 @@
+/* Opening the store, and reading from it. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "server/store/private.h"
+#include "server/store/schema.h"
+
+/* A second server would write rows that this one's index never hears of in time. */
+static bool lock_file(struct store *store, struct error *error)
+{
+    store->lock_fd = open(store->path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (store->lock_fd < 0)
+        return error_set_errno(error, "cannot open it");
+    if (flock(store->lock_fd, LOCK_EX | LOCK_NB) == 0)
+        return true;
+    if (errno == EWOULDBLOCK)
+        return error_set(error, "another culprit-server is using it");
+    return error_set_errno(error, "cannot lock it");
+}
+
+static bool open_writer(struct store *store, struct error *error)
+{
+    store->writer = database_open(store->path, true, error);
+    if (!store->writer || !schema_apply(store->writer, schema_current(), error))
+        return false;
+    sql_script(store->writer, "PRAGMA journal_mode = WAL;"
+                              "PRAGMA synchronous = FULL;"
+                              "PRAGMA foreign_keys = ON;"
+                              "PRAGMA secure_delete = ON;"
+                              "PRAGMA temp_store = MEMORY;"
+                              "PRAGMA cache_size = -16384;"
+                              "PRAGMA journal_size_limit = 67108864;");
+    return database_ok(store->writer, error);
+}
+
+static void init_locks(struct store *store)
+{
+    pthread_rwlockattr_t attributes;
+
+    pthread_mutex_init(&store->queue_lock, NULL);
+    pthread_cond_init(&store->queue_moved, NULL);
+    pthread_mutex_init(&store->readers_lock, NULL);
+    /* By default, readers that overlap would keep the writer out for ever. */
+    pthread_rwlockattr_init(&attributes);
+    pthread_rwlockattr_setkind_np(&attributes, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
+    pthread_rwlock_init(&store->index_lock, &attributes);
+    pthread_rwlockattr_destroy(&attributes);
+}
+
+struct store *store_open(const char *path, const struct catalogue *catalogue, struct error *error)
+{
+    struct store *store = must_realloc(NULL, sizeof *store);
+
+    *store = (struct store){.lock_fd = -1, .queue_end = &store->queue};
+    init_locks(store);
+    index_init(&store->index);
+    /* SQLite gives a special meaning to some bare names, such as ":memory:". */
+    store->path = arena_printf(&store->index.dictionary.arena, *path == '/' ? "%s" : "./%s", path);
+    if (lock_file(store, error) && open_writer(store, error) &&
+        publish_catalogue(store->writer, catalogue, error) && mirror_catch_up(store, error))
+        return store;
+    error_prefix(error, path);
+    store_close(store);
+    return NULL;
+}
+
+void store_close(struct store *store)
+{
+    for (size_t i = 0; i < store->idle_count; i++)
+        database_close(store->idle_readers[i]);
+    /* The last connection to close moves the write-ahead log into the one file. */
+    database_close(store->writer);
+    if (store->lock_fd >= 0)
+        close(store->lock_fd);
+    index_free(&store->index);
+    pthread_rwlock_destroy(&store->index_lock);
+    pthread_mutex_destroy(&store->readers_lock);
+    pthread_cond_destroy(&store->queue_moved);
+    pthread_mutex_destroy(&store->queue_lock);
+    free(store);
+}
+
+bool view_open(struct view *view, struct store *store, struct arena *arena, struct error *error)
+{
+    *view = (struct view){store, arena, &store->index, &store->index.dictionary};
+    pthread_mutex_lock(&store->readers_lock);
+    if (store->idle_count)
+        view->db = store->idle_readers[--store->idle_count];
+    pthread_mutex_unlock(&store->readers_lock);
+    if (!view->db)
+        view->db = database_open(store->path, false, error);
+    if (!view->db)
+        return false;
+    pthread_rwlock_rdlock(&store->index_lock);
+    /* One snapshot for all reads, which is also cheaper than one for each. */
+    sql_number(view->db, "BEGIN", NULL);
+    return true;
+}
+
+bool view_close(struct view *view, struct error *error)
+{
+    struct store *store = view->store;
+    bool ok = sql_commit(view->db, error);
+
+    pthread_rwlock_unlock(&store->index_lock);
+    pthread_mutex_lock(&store->readers_lock);
+    if (ok && store->idle_count < IDLE_READERS_MAX) {
+        store->idle_readers[store->idle_count++] = view->db;
+        view->db = NULL;
+    }
+    pthread_mutex_unlock(&store->readers_lock);
+    database_close(view->db);
+    *view = (struct view){0};
+    return ok;
+}

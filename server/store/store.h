@@ -1,0 +1,62 @@
+/* The database and its mirror in memory. Safe from any thread.
+ *
+ * SQLite holds the truth. One connection writes, and uploads that wait at the same time share a
+ * commit. After each commit the index (server/index) catches up, before any writer is answered, so
+ * whoever has a receipt can read their results. */
+#ifndef CULPRIT_STORE_STORE_H
+#define CULPRIT_STORE_STORE_H
+
+#include "server/index/count.h"
+
+struct store;
+
+/* Opens or makes the database, makes the catalogue's revisions the current ones, and loads the
+ * index. Only one process can have a database open. */
+struct store *store_open(const char *path, const struct catalogue *catalogue, struct error *error);
+void store_close(struct store *store);
+
+/* A way to read, for one thread and a short while: the index stands still while any is open, so
+ * never write or wait for a client with one. records.h reads through it. */
+struct view {
+    struct store *store;
+    struct arena *arena; /* for all that is read */
+    const struct index *index;
+    const struct dictionary *dictionary;
+    struct database *db;
+};
+
+bool view_open(struct view *view, struct store *store, struct arena *arena, struct error *error);
+/* Returns false if any read failed. What was read is then not to be trusted. */
+bool view_close(struct view *view, struct error *error);
+
+/* The rest writes, and returns once the change is durable. On failure nothing has changed. The
+ * error then has a `field` if the request was at fault, and none if the database was. */
+
+struct registration {
+    const char *token, *public_id;
+};
+
+bool store_register(struct store *store, struct arena *arena, struct registration *registration,
+                    struct error *error);
+
+struct receipt {
+    const char *report; /* its public id */
+    size_t stored, repeated, unknown, orphaned_diagnoses;
+};
+
+bool store_ingest(struct store *store, struct arena *arena, int64_t volunteer,
+                  const struct report *report, struct receipt *receipt, struct error *error);
+
+/* Deletes one of the volunteer's machines, by its own or public id, or with NULL the volunteer and
+ * all of them. Whatever only their results used goes too. */
+bool store_forget(struct store *store, int64_t volunteer, const char *machine, int64_t *deleted,
+                  struct error *error);
+
+/* Takes a volunteer's results out of every answer, or puts them back. */
+bool store_quarantine(struct store *store, int64_t volunteer, bool quarantined,
+                      struct error *error);
+
+/* Keeps a revision's findings, as JSON. */
+bool store_analysis(struct store *store, uint32_t revision, const char *text, struct error *error);
+
+#endif

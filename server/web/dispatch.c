@@ -1,0 +1,227 @@
+#include "server/web/dispatch.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "common/base/hash.h"
+#include "common/base/text.h"
+#include "server/store/records.h"
+#include "server/web/gzip.h"
+#include "server/web/parameters.h"
+#include "server/web/url.h"
+
+enum { GZIP_BYTES_MIN = 512 };
+
+#define CONTENT_SECURITY_POLICY                                                                    \
+    "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "               \
+    "form-action 'self'; frame-ancestors 'none'"
+
+/* By the decoded path, as routes are matched. */
+static bool is_api(const struct request *request)
+{
+    return request->segments.count > 1 && text_equal(request->segments.items[0], "api");
+}
+
+static bool only_reads(const struct request *request)
+{
+    return text_equal(request->method, "GET") || text_equal(request->method, "HEAD");
+}
+
+/* Fills `arguments` if the path is the route's. */
+static bool path_matches(const struct route *route, struct request *request)
+{
+    const char *pattern = route->path + 1;
+    size_t arguments = 0;
+
+    memset(request->arguments, 0, sizeof request->arguments);
+    for (size_t i = 0; i < request->segments.count; i++) {
+        const char *segment = request->segments.items[i];
+        size_t length = strcspn(pattern, "/");
+
+        if (*pattern == '{')
+            request->arguments[arguments++] = segment;
+        else if (strlen(segment) != length || strncmp(pattern, segment, length) != 0)
+            return false;
+        pattern += length + (pattern[length] == '/');
+    }
+    return !*pattern;
+}
+
+/* Reads may be made from any site. A page elsewhere may not send a token. */
+static struct reply preflight(void)
+{
+    struct reply reply = {204};
+
+    reply_header(&reply, "Access-Control-Allow-Methods", "GET, HEAD, POST");
+    reply_header(&reply, "Access-Control-Allow-Headers", "Content-Type, If-None-Match");
+    reply_header(&reply, "Access-Control-Max-Age", "86400");
+    return reply;
+}
+
+static bool find_route(struct request *request, struct reply *refusal)
+{
+    const char *method = only_reads(request) ? "GET" : request->method;
+    struct strlist allowed = {0};
+
+    for (size_t i = 0; i < route_count; i++) {
+        if (!path_matches(&routes[i], request))
+            continue;
+        if (text_equal(routes[i].method, method)) {
+            request->route = &routes[i];
+            return true;
+        }
+        strlist_add(request->arena, &allowed, routes[i].method);
+    }
+    if (allowed.count && text_equal(method, "OPTIONS")) {
+        *refusal = preflight();
+    } else if (allowed.count) {
+        const char *list = strlist_join(request->arena, allowed, ", ");
+
+        error_set_field(&request->error, "method", "this route takes only %s", list);
+        *refusal = reply_problem(405, &request->error);
+        reply_header(refusal, "Allow", list);
+    } else if (only_reads(request) && !is_api(request)) {
+        request->route = &route_of_files;
+        return true;
+    } else {
+        error_set_field(&request->error, "path",
+                        "there is no such route; /api/v1/openapi.json lists them");
+        *refusal = reply_problem(404, &request->error);
+    }
+    return false;
+}
+
+static bool authenticate(struct request *request, struct reply *refusal)
+{
+    struct strlist words =
+        strlist_words(request->arena, request->authorization ? request->authorization : "");
+    bool has_token = words.count == 2 && strcasecmp(words.items[0], "Bearer") == 0;
+    struct view view;
+
+    if (has_token) {
+        bool readable = view_open(&view, request->server->store, request->arena, &request->error);
+
+        if (readable)
+            request->volunteer = volunteer_by_token(&view, words.items[1]);
+        if (!readable || !view_close(&view, &request->error)) {
+            *refusal = reply_unavailable(&request->error);
+            return false;
+        }
+    }
+    if (request->volunteer)
+        return true;
+    error_set_field(&request->error, "Authorization", "%s; POST /api/v1/volunteers gives a token",
+                    has_token ? "this server does not know the token" : "must be \"Bearer TOKEN\"");
+    *refusal = reply_problem(401, &request->error);
+    return false;
+}
+
+static bool size_allowed(struct request *request, uint64_t size, struct reply *refusal)
+{
+    size_t max = request->route->body_max ? request->route->body_max : IGNORED_BODY_BYTES_MAX;
+
+    if (size <= max)
+        return true;
+    error_set_field(&request->error, "body", "is larger than this route's limit of %zu bytes", max);
+    *refusal = reply_problem(413, &request->error);
+    return false;
+}
+
+static void add_common_headers(const struct request *request, struct reply *reply)
+{
+    reply_header(reply, "Content-Security-Policy", CONTENT_SECURITY_POLICY);
+    reply_header(reply, "X-Content-Type-Options", "nosniff");
+    reply_header(reply, "Referrer-Policy", "no-referrer");
+    /* "no-cache" lets a client keep the reply, and has it ask each time by the ETag. */
+    reply_header(reply, "Cache-Control", only_reads(request) ? "no-cache" : "no-store");
+    reply_header(reply, "Vary", "Accept-Encoding");
+    if (is_api(request) && (only_reads(request) || text_equal(request->method, "OPTIONS") ||
+                            (request->route && request->route->reads))) {
+        reply_header(reply, "Access-Control-Allow-Origin", "*");
+        reply_header(reply, "Access-Control-Expose-Headers", "ETag");
+    }
+}
+
+bool dispatch_admit(struct request *request, uint64_t declared_size, struct reply *refusal)
+{
+    if (!url_parse(request, &request->error))
+        *refusal = reply_invalid(request);
+    else if (find_route(request, refusal) &&
+             (!request->route->needs_token || authenticate(request, refusal)) &&
+             size_allowed(request, declared_size, refusal))
+        return true;
+    add_common_headers(request, refusal);
+    return false;
+}
+
+bool dispatch_body(struct request *request, const char *bytes, size_t size, struct reply *refusal)
+{
+    if (size_allowed(request, request->body.size + size, refusal)) {
+        buffer_add(&request->body, bytes, size);
+        return true;
+    }
+    buffer_free(&request->body);
+    add_common_headers(request, refusal);
+    return false;
+}
+
+static struct reply check_and_handle(struct request *request)
+{
+    /* A page's parameters are for its script. */
+    if (is_api(request) && !parameters_check(request))
+        return reply_invalid(request);
+    return request->route->handler(request);
+}
+
+static struct reply handle(struct request *request)
+{
+    struct error error;
+
+    if (!request->route->reads)
+        return check_and_handle(request);
+    if (!view_open(&request->view, request->server->store, request->arena, &error))
+        return reply_unavailable(&error);
+    struct reply reply = check_and_handle(request);
+    if (view_close(&request->view, &error))
+        return reply;
+    reply_free(&reply);
+    return reply_unavailable(&error);
+}
+
+/* The tag is weak, so that it serves the body both plain and compressed. */
+static void add_etag(const struct request *request, struct reply *reply)
+{
+    const char *digest = hash_of(request->arena, reply->body.data, reply->body.size);
+
+    reply_header(reply, "ETag", arena_printf(request->arena, "W/\"%s\"", digest));
+    if (request->if_none_match && strstr(request->if_none_match, digest))
+        reply->status = 304;
+}
+
+static void compress(struct reply *reply)
+{
+    struct buffer plain = reply->body;
+
+    reply_header(reply, "Content-Encoding", "gzip");
+    reply->gzip = gzip_start();
+    if (reply->stream.next)
+        return;
+    reply->body = (struct buffer){0};
+    gzip_add(reply->gzip, &plain, true, &reply->body);
+    buffer_free(&plain);
+}
+
+struct reply dispatch(struct request *request)
+{
+    struct reply reply = handle(request);
+
+    add_common_headers(request, &reply);
+    if (reply.status == 200 && only_reads(request) && !reply.stream.next)
+        add_etag(request, &reply);
+    if (reply.status == 304)
+        buffer_free(&reply.body);
+    if ((reply.stream.next || reply.body.size >= GZIP_BYTES_MIN) &&
+        gzip_accepted(request->arena, request->accept_encoding))
+        compress(&reply);
+    return reply;
+}
