@@ -27,6 +27,7 @@ enum {
     TICK_MS_MAX = 250,
     /* A process that gets too little of the CPU is given up to this many times its time limit. */
     PATIENCE = 20,
+    REAPS_AT_ONCE = 256,
     STRAGGLER_WAIT_MS = 5000,
 };
 
@@ -134,6 +135,15 @@ static void drain(struct supervision *job, struct stream *stream)
     collect(job, stream);
 }
 
+/* Looks at a process that has ended, without reaping it. `si_pid` is 0 if there is none. */
+static siginfo_t peek(idtype_t kind, pid_t pid)
+{
+    siginfo_t ended = {0};
+
+    waitid(kind, (id_t)pid, &ended, WEXITED | WNOHANG | WNOWAIT | __WALL);
+    return ended;
+}
+
 /* Reaps adopted orphans, but leaves the child, whose number must go on naming its group. */
 static bool child_has_ended(struct supervision *job)
 {
@@ -141,17 +151,19 @@ static bool child_has_ended(struct supervision *job)
 
     if (read(job->signal_fd, &pending, sizeof pending) < 0)
         return false;
-    for (;;) {
-        siginfo_t ended = {0};
-        if (waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0 || !ended.si_pid)
-            return false;
-        if (ended.si_pid == job->child) {
-            job->result.end = ended.si_code == CLD_EXITED ? PROCESS_EXITED : PROCESS_SIGNALED;
-            job->result.code = ended.si_status;
-            return true;
-        }
-        waitpid(ended.si_pid, NULL, __WALL);
+    /* Only so many, or a program that forks and exits without end would never be checked. */
+    for (int i = 0; i < REAPS_AT_ONCE; i++) {
+        pid_t orphan = peek(P_ALL, 0).si_pid;
+        if (!orphan || orphan == job->child)
+            break;
+        waitpid(orphan, NULL, __WALL);
     }
+    siginfo_t ended = peek(P_PID, job->child);
+    if (!ended.si_pid)
+        return false;
+    job->result.end = ended.si_code == CLD_EXITED ? PROCESS_EXITED : PROCESS_SIGNALED;
+    job->result.code = ended.si_status;
+    return true;
 }
 
 static bool stop(struct supervision *job, enum process_end end, const char *reason)
