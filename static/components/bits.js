@@ -111,8 +111,7 @@ export function checkInBrief({ name, want, got }) {
   return h(
     "div",
     { class: "brief" },
-    [quiet("expected"), hex(want)],
+    [quiet("expected"), h("span", {}, hex(want), " ", quiet(name))],
     [quiet("actual"), got ? hex(got, want) : quiet("not given")],
-    [quiet("check"), h("code", {}, name)],
   );
 }

@@ -23,6 +23,15 @@ export function flagList(flags) {
 }
 
 /**
+ * Keeps the flags in a sentence from breaking at their hyphens.
+ * @param {string} text
+ */
+export function sentence(text) {
+  const parts = text.split(/(?<=^| )(--?[a-zA-Z][\w=+.-]*[\w+])/);
+  return parts.map((part, index) => (index % 2 ? flagList([part]) : part));
+}
+
+/**
  * A command, and a button that copies it.
  * @param {string} text
  */

@@ -3,8 +3,7 @@
 import { h, joined } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
 import { causeName } from "../lib/words.js";
-import { flagList, listing } from "./code.js";
-import { sentence } from "./finding.js";
+import { flagList, listing, sentence } from "./code.js";
 import { disclosure, facts, table } from "./layout.js";
 import { badge } from "./outcome.js";
 
@@ -39,7 +38,7 @@ export function diagnosisView(diagnosis) {
         table("Experiments", ["Change", "Flags", "Outcome"], rows),
       ),
     diff && [
-      h("h3", {}, "Assembly, from the nearest passing build (−) to the failing one (+)"),
+      h("h3", {}, "Assembly: the nearest passing build (−) against the failing one (+)"),
       listing("Assembly diff", diff, "diff"),
     ],
   ];

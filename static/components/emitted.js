@@ -1,7 +1,7 @@
 // Compile-time evidence: how often instructions occur in the GPU code that a compiler made.
 
 import { h, quiet } from "../lib/dom.js";
-import { distinct, groupBy } from "../lib/format.js";
+import { compareVersions, distinct, groupBy } from "../lib/format.js";
 import { flagList } from "./code.js";
 import { compilerLink, toolName } from "./environment.js";
 import { facts, section, table } from "./layout.js";
@@ -35,7 +35,7 @@ export function emittedSection(results) {
   const all = counted.flatMap(({ emitted }) => emitted);
   const names = distinct(all.map(({ name }) => name));
   const rows = [...builds.keys()]
-    .sort()
+    .sort(compareVersions)
     .flatMap((key) => rowsOf(builds.get(key)?.[0] ?? counted[0], names));
   return section(
     {

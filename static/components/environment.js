@@ -30,7 +30,7 @@ export function compilerLink(tool) {
  * @returns {Content}
  */
 export function toolInFull(tool, name = toolName) {
-  return tool && [name(tool), tool.build && quiet(` ${tool.build}`)];
+  return tool && [name(tool), tool.build && h("div", { class: "quiet build" }, tool.build)];
 }
 
 export function emulatedTag() {

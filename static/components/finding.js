@@ -4,7 +4,7 @@ import { h, joined, link, quiet } from "../lib/dom.js";
 import { capitalized, counted, groupBy, number } from "../lib/format.js";
 import { links } from "../lib/links.js";
 import { STATUSES, gravest } from "../lib/words.js";
-import { flagList } from "./code.js";
+import { flagList, sentence } from "./code.js";
 import { disclosure, when } from "./layout.js";
 import { badge, causeTag } from "./outcome.js";
 
@@ -21,15 +21,6 @@ export function isPermitted(finding) {
 /** @param {string} status */
 export function statusTag(status) {
   return h("span", { class: `tag status ${status}`, title: STATUSES[status] }, status);
-}
-
-/**
- * Keeps the flags in a sentence from breaking at their hyphens.
- * @param {string} text
- */
-export function sentence(text) {
-  const parts = text.split(/(?<=^| )(--?[a-zA-Z][\w=+.-]*[\w+])/);
-  return parts.map((part, index) => (index % 2 ? flagList([part]) : part));
 }
 
 /** @param {Finding} finding */

@@ -1,7 +1,7 @@
 // The headings of a matrix's rows and columns.
 
 import { h, joined, link, quiet } from "../lib/dom.js";
-import { distinct } from "../lib/format.js";
+import { compareVersions } from "../lib/format.js";
 import { links } from "../lib/links.js";
 import { flagList } from "./code.js";
 import { emulatedTag } from "./environment.js";
@@ -71,9 +71,7 @@ function valuesLabel({ axis, values }, factor) {
   if (!own.length || (name in PREFIXES && String(own) === String(values[1]) && factor > 1)) {
     return null;
   }
-  const ordered = distinct(axis.keys.map((key) => key[factor])).filter((v) =>
-    own.includes(v ?? ""),
-  );
+  const ordered = own.toSorted(compareVersions);
   const drawn = ordered.map((value, index) => {
     const comma = index < ordered.length - 1 && ", ";
     return [h("span", { class: "whole" }, (DRAWN[name] ?? String)(value)), comma];

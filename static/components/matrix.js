@@ -67,10 +67,17 @@ function cellLink(cell, row, column) {
   // The pairs that nobody tried take their share of the bar, so that they cannot pass for passes.
   const untested = (total(counts) * (pairs - tried)) / tried;
   const share = counts[outcome] < total(counts) && quiet(`/${number(total(counts))}`);
+  const word = h("span", { class: "word" }, ` ${outcome}`);
   return h(
     "a",
     { class: "cell", href, title: about, tabindex: -1, "data-outcome": outcome },
-    h("span", { "aria-hidden": "true" }, sign(outcome), h("b", {}, number(counts[outcome]), share)),
+    h(
+      "span",
+      { "aria-hidden": "true" },
+      sign(outcome),
+      h("b", {}, number(counts[outcome]), share),
+      word,
+    ),
     bar({ ...counts, untested }),
     unseen(about),
   );
@@ -109,6 +116,7 @@ function drawTable(grid, corner, open) {
     h("thead", {}, h("tr", {}, h("th", { scope: "col", class: "quiet" }, corner), headings)),
     h("tbody", {}, body),
   );
+  table.style.setProperty("--columns", String(columns.length));
   const entry = table.querySelector("[aria-current]") ?? table.querySelector("a.cell");
   entry?.setAttribute("tabindex", "0");
   return h("div", { id: "matrix-box", class: "scroll matrix-box" }, table);

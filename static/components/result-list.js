@@ -14,6 +14,7 @@ import { badge } from "./outcome.js";
 /** @typedef {import("../lib/types.js").Result} Result */
 
 const PAGE_SIZE = 15;
+const HEADINGS = ["Result", "Program and flags", "Built and run on", "Values"];
 
 /** @param {Result} result */
 function evidence({ checks, reason, outcome }) {
@@ -25,6 +26,7 @@ function evidence({ checks, reason, outcome }) {
 /** @param {Result} result */
 function row(result) {
   const { compiler, assembler } = result.toolchain;
+  const threads = result.threads && quiet(` ${counted(result.threads, "thread")}`);
   const separate = assembler && assembler.version !== compiler.version;
   return [
     [
@@ -38,13 +40,12 @@ function row(result) {
     ],
     [
       link(links.reproducer(result.reproducer, { variant: result.variant }), result.reproducer),
-      h("div", {}, flagList(result.flags)),
-      result.threads && h("div", { class: "quiet small" }, counted(result.threads, "thread")),
+      h("div", {}, flagList(result.flags), threads),
     ],
     [
       compilerLink(compiler),
-      separate && quiet(` with assembler ${toolName(assembler)}`),
-      h("div", {}, hardware(result.machine, result.gpu)),
+      [" on ", hardware(result.machine, result.gpu)],
+      separate && h("div", { class: "quiet small" }, `assembler ${toolName(assembler)}`),
     ],
     evidence(result),
   ];
@@ -64,7 +65,7 @@ export async function resultList(filters, cursor) {
   const pageLink = (text, cursor) =>
     h("a", { class: "button", href: `${links.here({ cursor })}#results` }, text);
   return [
-    table("Results", ["Result", "Program and flags", "Built and run on", "Values"], items.map(row)),
+    h("div", { class: "results" }, table("Results", HEADINGS, items.map(row))),
     (cursor || next) &&
       h("p", { class: "row" }, cursor && pageLink("Newest", null), next && pageLink("Older", next)),
   ];

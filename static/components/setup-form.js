@@ -55,7 +55,7 @@ function field(name, value) {
       () => {},
     );
   }
-  return h("div", { class: `field ${name}` }, h("label", { for: input.id }, label), input, list);
+  return h("div", { class: "field" }, h("label", { for: input.id }, label), input, list);
 }
 
 /**

@@ -3,7 +3,7 @@
 import { h, link, quiet } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
 import { links } from "../lib/links.js";
-import { flagList, listing } from "./code.js";
+import { flagList, listing, sentence } from "./code.js";
 import { facts, section, when } from "./layout.js";
 
 /** @typedef {import("../lib/types.js").Reproducer} Reproducer */
@@ -17,7 +17,7 @@ export function citationsSection({ citations, measured, inferred }) {
   const cited = citations.map(({ title, url, reported }) => {
     const href = url && links.cited(url);
     const name = href ? h("a", { href, rel: "noreferrer" }, title) : h("strong", {}, title);
-    return h("li", {}, name, reported && h("p", {}, reported));
+    return h("li", {}, name, reported && h("p", {}, sentence(reported)));
   });
   return section(
     {
@@ -27,8 +27,8 @@ export function citationsSection({ citations, measured, inferred }) {
     },
     facts([
       ["Citations", cited.length > 0 && h("ul", { class: "stack" }, cited)],
-      ["Measured", measured && h("p", {}, measured)],
-      ["Only inferred", inferred && h("p", {}, inferred)],
+      ["Measured", measured && h("p", {}, sentence(measured))],
+      ["Only inferred", inferred && h("p", {}, sentence(inferred))],
     ]),
   );
 }

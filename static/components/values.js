@@ -2,44 +2,40 @@
 
 import { items } from "../lib/api.js";
 import { h, joined, link, quiet } from "../lib/dom.js";
-import { counted, distinct, groupBy, number } from "../lib/format.js";
+import { counted, groupBy, number } from "../lib/format.js";
 import { links, pathOf } from "../lib/links.js";
 import { distanceText, hex } from "./bits.js";
 import { emulatedTag } from "./environment.js";
 import { disclosure, table } from "./layout.js";
 
 /**
- * @typedef {import("../lib/types.js").CheckValues} CheckValues
+ * @typedef {import("../lib/types.js").Check} Check
  * @typedef {import("../lib/types.js").SeenValue} SeenValue
+ * @typedef {Check & {values: SeenValue[], distinct: number}} SeenCheck
  */
 
 const VALUES_SHOWN = 6;
-const CHIPS_SHOWN = 6;
+const CHECKS_SHOWN = 3;
+const CHIPS_SHOWN = 4;
+const HEADINGS = ["Value", "Bits", "Compared", "Seen in", "Given by"];
 
 /** @param {SeenValue} value */
 function givenBy({ groups }) {
-  const chips = groupBy(groups, ({ key: [cpu, gpu, kind] }) =>
-    [gpu ?? cpu, kind === "emulator"].join(),
-  );
-  const names = [...chips.values()].map(
-    ([
-      {
-        key: [cpu, gpu, kind],
-      },
-    ]) => [
-      link(gpu ? links.gpu(gpu) : links.cpu(cpu ?? ""), gpu ?? cpu),
-      kind === "emulator" && [" ", emulatedTag()],
-    ],
-  );
+  const chips = groups.map(({ key: [cpu, gpu, virtualization] }) => ({
+    name: gpu ?? cpu ?? "",
+    href: gpu ? links.gpu(gpu) : links.cpu(cpu ?? ""),
+    emulated: virtualization === "emulator",
+  }));
+  const names = [...groupBy(chips, JSON.stringify).values()].map(([{ name, href, emulated }]) => {
+    return h("span", { class: "whole" }, link(href, name), emulated && [" ", emulatedTag()]);
+  });
   const rest = names.splice(CHIPS_SHOWN);
-  return [
-    joined(names),
-    rest.length > 0 && disclosure(`${rest.length} more`, h("p", {}, joined(rest))),
-  ];
+  const more = disclosure(`${rest.length} more`, h("p", {}, joined(rest)));
+  return [joined(names), rest.length > 0 && more];
 }
 
 /**
- * @param {CheckValues} check
+ * @param {Check} check
  * @param {SeenValue} value
  */
 function row({ type, want }, value) {
@@ -48,75 +44,59 @@ function row({ type, want }, value) {
     h("code", {}, value.decimal),
     hex(value.got, want),
     joined([standing, value.known && quiet(value.known)]),
-    link(links.result(value.example), counted(value.total, "run")),
+    [
+      counted(value.total, "run"),
+      ", such as ",
+      link(links.result(value.example), `#${value.example}`),
+    ],
     givenBy(value),
   ];
 }
 
-/**
- * @param {import("../lib/types.js").Check[]} alike  checks that gave the same values
- * @param {CheckValues | undefined} seen
- */
-function checkView(alike, seen) {
-  const [check] = alike;
-  const excuse = joined(
-    check.excused_by.map((permit) => h("code", {}, permit)),
-    " or ",
-  );
-  const unlisted = seen ? seen.distinct - seen.values.length : 0;
-  const headings = ["Value", "Bits", "Against the expected", "Example from", "Given by"];
+/** @param {SeenCheck} check */
+function checkView(check) {
+  const { name, values, allowed_error: error } = check;
+  const excuse = joined(check.excused_by.map((permit) => h("code", {}, permit)));
+  const unlisted = check.distinct - values.length;
+  const rows = values.map((value) => row(check, value));
   return h(
     "li",
-    { class: "stack tight seen-values" },
-    h("h3", {}, joined(alike.map(({ name }) => h("code", {}, name))), quiet(` ${check.type}`)),
+    { class: "card stack tight seen-values" },
+    h("h3", {}, h("code", {}, name), quiet(` ${check.type}`)),
     h(
       "p",
       { class: "quiet small" },
       ["Expected ", h("code", {}, check.want_decimal)],
-      check.allowed_error === "0"
-        ? ". "
-        : `, give or take ${number(BigInt(check.allowed_error))}. `,
-      distinct(alike.map(({ derivation }) => derivation)).at(-1),
-      excuse.length > 0 && [" Another value is permitted under ", excuse, "."],
+      error === "0" ? ". " : `, give or take ${number(BigInt(error))} in the last place. `,
+      check.derivation,
+      excuse.length > 0 && [" Permits that excuse another value: ", excuse, "."],
     ),
-    (seen?.values.length &&
-      table(
-        `Values of ${check.name}`,
-        headings,
-        seen.values.map((v) => row(seen, v)),
-      )) ||
-      null,
+    rows.length > 0 && table(`Values of ${name}`, HEADINGS, rows),
     unlisted > 0 && h("p", { class: "quiet small" }, `And ${counted(unlisted, "rarer value")}.`),
   );
 }
 
 /**
+ * The checks that gave something unexpected come first, and the others wait to be asked for.
  * @param {string} reproducer
  * @param {import("../lib/types.js").Variant} variant
  * @param {URLSearchParams} filters
  */
 export async function valuesView(reproducer, variant, filters) {
   const query = { reproducer: null, by: "microarch,gpu,virtualization", limit: VALUES_SHOWN };
-  /** @type {CheckValues[]} */
+  /** @type {import("../lib/types.js").CheckValues[]} */
   const seen = await items(`${pathOf("reproducers", reproducer)}/values`, filters, query);
-  /** @param {string} name */
-  const seenOf = (name) => seen.find(({ check }) => check === name);
-  // An exit status that was always 0 says nothing beside real checks.
-  const telling = variant.checks.filter(({ name, want }) => {
-    const varied = seenOf(name)?.values.some(({ got }) => got !== want);
-    return name !== "exit" || varied || variant.checks.length === 1;
+  const checks = variant.checks.map((check) => {
+    const { values = [], distinct = 0 } = seen.find((item) => item.check === check.name) ?? {};
+    return { ...check, values, distinct };
   });
-  const groups = groupBy(
-    telling,
-    ({ name, type, want, excused_by: permits, allowed_error: error }) =>
-      JSON.stringify([
-        type,
-        want,
-        permits,
-        error,
-        seenOf(name)?.values.map((v) => [v.got, v.total]),
-      ]),
-  );
-  const views = [...groups.values()].map((alike) => checkView(alike, seenOf(alike[0].name)));
-  return h("ul", { class: "stack loose" }, views);
+  const varied = checks.filter(({ values, want }) => values.some(({ got }) => got !== want));
+  const shown = (varied.length ? varied : checks).slice(0, CHECKS_SHOWN);
+  const rest = checks.filter((check) => !shown.includes(check));
+  /** @param {SeenCheck[]} some */
+  const list = (some) => h("ul", { class: "stack" }, some.map(checkView));
+  return [
+    list(shown),
+    rest.length > 0 && disclosure(counted(rest.length, "more check"), list(rest)),
+  ];
 }

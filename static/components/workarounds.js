@@ -2,7 +2,7 @@
 
 import { h, quiet } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
-import { flagList } from "./code.js";
+import { flagList, sentence } from "./code.js";
 
 /** @typedef {import("../lib/types.js").Workaround} Workaround */
 
@@ -43,7 +43,7 @@ export function workaroundList(workarounds, remedies = []) {
         compilers?.length ? quiet(`for ${compilers.join(", ")}`) : null,
         proofTag(machines),
       ),
-      text && h("p", { class: "quiet" }, text),
+      text && h("p", { class: "quiet" }, sentence(text)),
     ),
   );
   if (!items.length) return h("p", { class: "quiet" }, "No workaround is known.");

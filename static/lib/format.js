@@ -36,6 +36,9 @@ export function ago(time) {
   return new Intl.RelativeTimeFormat("en").format(-Math.floor(seconds / unit[1]), unit[0]);
 }
 
+/** Orders 9.5 before 12.1. */
+export const compareVersions = new Intl.Collator("en", { numeric: true }).compare;
+
 /**
  * @template Item, Key
  * @param {Iterable<Item>} items

@@ -15,7 +15,7 @@ export const OUTCOMES = {
   differs: { sign: "≈", meaning: "other values that are permitted, so not a bug" },
   pass: { sign: "✓", meaning: "the expected values" },
   "build-error": { sign: "∅", meaning: "did not build, so no evidence" },
-  skipped: { sign: "–", meaning: "not run, so no evidence" },
+  skipped: { sign: "○", meaning: "not run, so no evidence" },
   untested: { sign: "?", meaning: "nobody has tried it" },
 };
 

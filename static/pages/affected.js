@@ -1,8 +1,7 @@
 // "Am I affected?": a verdict on one setup, or on each of a machine's, for every reproducer.
 
-import { command, flagList } from "../components/code.js";
+import { command, flagList, sentence } from "../components/code.js";
 import { compilerLink, toolName } from "../components/environment.js";
-import { sentence } from "../components/finding.js";
 import { choices, pageHead, section } from "../components/layout.js";
 import { detailOf, failure } from "../components/notice.js";
 import { badge, causeTag, tally } from "../components/outcome.js";

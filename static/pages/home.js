@@ -1,8 +1,8 @@
 // What this is, what misbehaves, what changed, what is covered, and how to help.
 
-import { volunteerCommand } from "../components/code.js";
+import { sentence, volunteerCommand } from "../components/code.js";
 import { hardware } from "../components/environment.js";
-import { findingList, isPermitted, sentence, statusTag } from "../components/finding.js";
+import { findingList, isPermitted, statusTag } from "../components/finding.js";
 import { columns, facts, figures, pageHead, section, when } from "../components/layout.js";
 import { notice } from "../components/notice.js";
 import { tally } from "../components/outcome.js";

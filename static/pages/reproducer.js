@@ -1,9 +1,9 @@
 // One reproducer: its findings and workarounds first, then the evidence for one of its variants.
 
 import { filterChips } from "../components/chips.js";
-import { volunteerCommand } from "../components/code.js";
+import { sentence, volunteerCommand } from "../components/code.js";
 import { emittedSection } from "../components/emitted.js";
-import { findingCard, listedRuns, sentence } from "../components/finding.js";
+import { findingCard, listedRuns } from "../components/finding.js";
 import { choices, columns, disclosure, pageHead, section } from "../components/layout.js";
 import { NO_CELL } from "../components/matrix.js";
 import { matrixWithResults } from "../components/matrix-results.js";
@@ -142,8 +142,7 @@ async function matrixSection(filters, query, summary) {
  */
 async function versionsSection(reproducer, filters) {
   const title = `${capitalized(toolAtFault(reproducer))} versions`;
-  const note =
-    "A version passes only if it passed with flags that make another one misbehave, if any do.";
+  const note = "Untested means not run, or not with the flags that make another version misbehave.";
   return section({ id: "versions", title, note }, await versionStrips(reproducer, filters));
 }
 

@@ -13,7 +13,7 @@ import { get } from "../lib/api.js";
 import { h, joined, link } from "../lib/dom.js";
 import { capitalized, counted, number } from "../lib/format.js";
 import { links, pathOf } from "../lib/links.js";
-import { OUTCOMES } from "../lib/words.js";
+import { MISBEHAVIOUR, OUTCOMES } from "../lib/words.js";
 
 /** @typedef {import("../lib/types.js").Result} Result */
 
@@ -62,6 +62,15 @@ function valuesSection({ checks, outcome }) {
 }
 
 /** @param {Result} result */
+function diagnosisSection({ diagnosis, outcome, reproducer, variant }) {
+  if (!diagnosis && !MISBEHAVIOUR.includes(outcome)) return null;
+  const findings = link(links.reproducer(reproducer, { variant }), "the reproducer's findings");
+  const none = ["This very result was not diagnosed. See ", findings, "."];
+  const content = diagnosis ? diagnosisView(diagnosis) : h("p", { class: "quiet" }, none);
+  return section({ id: "diagnosis", title: "Diagnosis" }, content);
+}
+
+/** @param {Result} result */
 function environmentSection(result) {
   const { flags, required_flags: required, permits, runs, passes } = result;
   /** @type {Record<string, [string, import("../lib/dom.js").Content][]>} */
@@ -96,7 +105,7 @@ function environmentSection(result) {
 export async function render({ params: { id }, query }) {
   /** @type {Result} */
   const result = await get(pathOf("results", id));
-  const { reproducer, variant, outcome, reason, diagnosis, log, toolchain } = result;
+  const { reproducer, variant, outcome, reason, log, toolchain } = result;
   const setting = [
     environment.compilerLink(toolchain.compiler),
     flagList(result.flags),
@@ -122,7 +131,7 @@ export async function render({ params: { id }, query }) {
     cautions(result),
     valuesSection(result),
     log && section({ id: "log", title: "Output" }, listing("Output", log, "log")),
-    diagnosis && section({ id: "diagnosis", title: "Diagnosis" }, diagnosisView(diagnosis)),
+    diagnosisSection(result),
     await comparisonSection(result, query.get("compare")),
     emittedSection([result]),
     section({ id: "repeat", title: "Repeat it", note: needs }, command(result.command)),
