@@ -72,7 +72,7 @@ async function differences(result, other) {
   return [
     table(
       "Differences",
-      ["Differs in", `This result, #${result.id}`, `Result #${other.id}`],
+      ["Differs in", "This result", `Result #${other.id}`],
       [["Outcome", ...outcomes], ...rows, ...checkRows(result, other)],
     ),
     h(
@@ -112,7 +112,7 @@ export async function comparisonSection(result, chosen) {
     const id = /(?:results\/|^\s*#?)(\d+)/.exec(input.value)?.[1] ?? input.value.trim();
     go(`${links.result(result.id, { compare: id || null })}#comparison`);
   };
-  const label = h("label", { for: input.id }, "Compare with result");
+  const label = h("label", { for: input.id }, "Other result");
   const tools = h("form", { class: "row", submit }, label, input, h("button", {}, "Compare"));
   const nearest = !chosen && MISBEHAVIOUR.includes(result.outcome);
   const title = nearest ? "Against its nearest pass" : "Against another result";

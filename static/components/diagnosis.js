@@ -2,21 +2,12 @@
 
 import { h, joined } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
-import { causeName } from "../lib/words.js";
+import { verdictOf } from "../lib/words.js";
 import { flagList, listing, sentence } from "./code.js";
 import { disclosure, facts, table } from "./layout.js";
 import { badge } from "./outcome.js";
 
 /** @typedef {import("../lib/types.js").Diagnosis} Diagnosis */
-
-/**
- * Silent sanitizers prove nothing, so a toolchain bug is only ever likely.
- * @param {Diagnosis} diagnosis
- */
-export function verdictOf({ cause, component }) {
-  const name = causeName(cause, component);
-  return cause === "toolchain-bug" ? `Likely ${name.toLowerCase()}` : name;
-}
 
 /** @param {Diagnosis} diagnosis */
 export function diagnosisView(diagnosis) {

@@ -3,10 +3,10 @@
 import { h, joined, link, quiet } from "../lib/dom.js";
 import { capitalized, counted, groupBy, number } from "../lib/format.js";
 import { links } from "../lib/links.js";
-import { STATUSES, gravest } from "../lib/words.js";
+import { STATUSES, gravest, verdictOf } from "../lib/words.js";
 import { flagList, sentence } from "./code.js";
 import { disclosure, when } from "./layout.js";
-import { badge, causeTag } from "./outcome.js";
+import { badge } from "./outcome.js";
 
 /**
  * @typedef {import("../lib/types.js").Finding} Finding
@@ -27,7 +27,7 @@ export function statusTag(status) {
 function tags(finding) {
   // A permitted difference is no bug, whatever else its reproducer can show.
   const named = finding.cause !== "undetermined" && !isPermitted(finding);
-  return [named && causeTag(finding.cause, finding.component), statusTag(finding.status)];
+  return [named && h("span", { class: "tag" }, verdictOf(finding)), statusTag(finding.status)];
 }
 
 /** @param {import("../lib/types.js").Witnesses} witnesses */

@@ -14,7 +14,7 @@ import { badge } from "./outcome.js";
 /** @typedef {import("../lib/types.js").Result} Result */
 
 const PAGE_SIZE = 15;
-const HEADINGS = ["Result", "Program and flags", "Built and run on", "Values"];
+const HEADINGS = ["Result", "Program", "Setup", "Values"];
 
 /** @param {Result} result */
 function evidence({ checks, reason, outcome }) {

@@ -74,6 +74,15 @@ export function causeName(cause, component) {
 }
 
 /**
+ * The cause that experiments point to. Silent sanitizers prove nothing, so a bug is only likely.
+ * @param {{cause: string, component?: string?}} diagnosis
+ */
+export function verdictOf({ cause, component }) {
+  const name = causeName(cause, component);
+  return cause === "toolchain-bug" ? `Likely ${name.toLowerCase()}` : name;
+}
+
+/**
  * The outcomes that occur, gravest first.
  * @param {Counts} counts
  * @param {string[]} [among]

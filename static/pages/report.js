@@ -1,7 +1,6 @@
 // All that one run of the agent sent: the page whose address the agent prints.
 
 import { flagList } from "../components/code.js";
-import { verdictOf } from "../components/diagnosis.js";
 import { compilerLink, machineFacts, toolInFull } from "../components/environment.js";
 import { columns, facts, pageHead, section, table, when } from "../components/layout.js";
 import { spread } from "../components/outcome.js";
@@ -10,7 +9,7 @@ import { get } from "../lib/api.js";
 import { h, link, quiet } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
 import { links, pathOf } from "../lib/links.js";
-import { total } from "../lib/words.js";
+import { total, verdictOf } from "../lib/words.js";
 
 /** @typedef {import("../lib/types.js").Report} Report */
 

@@ -31,9 +31,9 @@ const TOOLCHAIN = "compiler,compiler_version,assembler_version";
 const HARDWARE = "microarch,gpu,virtualization";
 /** @type {Record<string, {text: string, rows: string}>} */
 const VIEWS = {
-  both: { text: "Toolchain and hardware", rows: `${TOOLCHAIN},${HARDWARE}` },
   toolchain: { text: "Toolchain", rows: TOOLCHAIN },
   hardware: { text: "Hardware", rows: HARDWARE },
+  both: { text: "Both", rows: `${TOOLCHAIN},${HARDWARE}` },
 };
 /** A matrix that could have more cells than this starts without its hardware, to load quickly. */
 const CELLS_MAX = 20_000;
@@ -131,7 +131,7 @@ async function matrixSection(filters, query, summary) {
       link(links.here(NO_CELL, { "virtualization.not": "emulator" }), "Leave them out"),
     ],
   ];
-  const tools = [choices("Rows", options), link(links.explore(filters, axes), "Explore")];
+  const tools = ["Rows", choices("Rows", options), link(links.explore(filters, axes), "Explore")];
   const grid = await matrixWithResults(matrix, filters, query, await factors(), { eager: true });
   return section({ id: "matrix", title: "Matrix", note, tools }, grid);
 }
@@ -185,8 +185,8 @@ async function evidence(reproducer, query) {
     citationsSection(reproducer),
     source(reproducer, variant, filters),
   ];
-  const options = reproducer.variants.map(({ name, language }) => ({
-    text: `${name} (${languageName(language)})`,
+  const options = reproducer.variants.map(({ name }) => ({
+    text: name,
     href: links.here(NO_CELL, { variant: name, revision: null }),
     current: name === variant.name,
   }));
@@ -194,7 +194,7 @@ async function evidence(reproducer, query) {
     h(
       "div",
       { class: "totals" },
-      options.length > 1 && choices("Variant", options),
+      options.length > 1 && h("div", { class: "row" }, "Variant", choices("Variant", options)),
       spread(summary.counts, (outcome) => links.results(filters, { outcome })),
       filterChips(chosen, known),
     ),
