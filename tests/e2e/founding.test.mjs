@@ -6,7 +6,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { before, describe, test } from "node:test";
 import { catalogueDir, cpuFeatures, manifests } from "./support/catalogue.mjs";
-import { agentJson, scratch } from "./support/programs.mjs";
+import { agentJson, scratch, startServer } from "./support/programs.mjs";
 
 const founding = ["omp-gather-sum", "qr-rank-fma", "lfsr113-ishft", "signed-zero-add", "diff-of-products"];
 const run = (ids, args, options) =>
@@ -134,6 +134,14 @@ test("GNU as 2.31.1 encodes the gather's displacement of 8 as 1", { skip }, () =
   for (const { flags } of manifests.get("omp-gather-sum").remedies.filter(({ kind }) => kind === "flag")) {
     assert.ok(!displacements(trigger, old, ...flags).includes("0x1"), flags[0]);
   }
+});
+
+test("with --as, the API tells the two assemblers' results apart", { skip }, async () => {
+  const server = await startServer();
+  await run(["omp-gather-sum"], [...matrix, "--as", oldAs, "--server", server.url, "--yes"]);
+  assertOutcomes(await server.all("/results?assembler_version=2.31.1"), "wrong");
+  assertOutcomes(await server.all("/results?assembler_version.not=2.31.1"), "pass");
+  await server.stop();
 });
 
 test("the old assembler is noticed when it is first on PATH", { skip }, async () => {
