@@ -6,7 +6,7 @@
 #include "common/base/text.h"
 #include "tests/unit/common/support/campaign.h"
 
-enum { FLEETS = 60 };
+enum { SIZES = 3, FLEETS_A_SIZE = 20, FLEETS = SIZES * FLEETS_A_SIZE };
 
 static int compare_sizes(const void *left, const void *right)
 {
@@ -15,26 +15,32 @@ static int compare_sizes(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static double median(size_t *values)
+static double median(size_t *values, size_t count)
 {
-    qsort(values, FLEETS, sizeof *values, compare_sizes);
-    return (double)(values[(FLEETS - 1) / 2] + values[FLEETS / 2]) / 2;
+    qsort(values, count, sizeof *values, compare_sizes);
+    return (double)(values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
 static double print_order(uint64_t first_seed, double noise, bool directed)
 {
-    size_t runs[FLEETS], visits[FLEETS], reached = 0;
+    size_t runs[FLEETS], visits[FLEETS], by_size[SIZES][FLEETS_A_SIZE], reached = 0;
 
     for (uint64_t i = 0; i < FLEETS; i++) {
-        struct campaign campaign = campaign_run(first_seed + i, 1 + i % 3, noise, directed);
+        struct campaign campaign = campaign_run(first_seed + i, 1 + i % SIZES, noise, directed);
 
         runs[i] = campaign.reached ? campaign.runs : CAMPAIGN_RUNS_MAX;
+        by_size[i % SIZES][i / SIZES] = runs[i];
         visits[i] = campaign.visits;
         reached += campaign.reached;
     }
-    printf("    %-8s median %5.1f runs and %5.1f visits; reached in %zu of %d fleets\n",
-           directed ? "directed" : "random", median(runs), median(visits), reached, FLEETS);
-    return median(runs);
+    printf("    %-8s median %5.1f runs (", directed ? "directed" : "random", median(runs, FLEETS));
+    for (size_t size = 0; size < SIZES; size++)
+        printf("%s%zu: %.1f", size ? ", " : "by factors, ", size + 1,
+               median(by_size[size], FLEETS_A_SIZE));
+    printf(") and %.1f visits; reached in %zu of %d fleets\n", median(visits, FLEETS), reached,
+           FLEETS);
+    fflush(stdout);
+    return median(runs, FLEETS);
 }
 
 int main(int argc, char **argv)
