@@ -65,9 +65,12 @@ static bool is_path(const char *word, char before)
     const char *body = word + strspn(word, "/");
     const char *slash = strchr(body, '/'), *last = strrchr(body, '/');
 
+    /* A comment, as in a GPU disassembly. */
+    if (text_starts(word, "/*") && word[2] != '/')
+        return false;
     if (body != word)
         return slash || (body == word + 1 && *body && !isdigit((unsigned char)*body) &&
-                         *body != '*' && before != ')' && before != ']');
+                         before != ')' && before != ']');
     if (!slash || !word[strspn(word, "0123456789./*+-")])
         return false;
     /* Old clang names its release as "tags/RELEASE_600/final". */

@@ -96,7 +96,7 @@ static void leaves_ordinary_words_alone(void **state)
         "Ubuntu clang 6.0.0 (tags/RELEASE_600/final) (https://github.com/llvm/llvm-project 1f)",
         "gcc: error: the square root of a.o, built with -o and -march=skylake, in a vm",
         "Please report it: <https://gcc.gnu.org/bugs/>. gcc@12.2.0, x86_64-linux-gnu",
-        "and/or I/O 1/3 (a+b)/2 (a+b)/n a / b /* x */ //x 01/02/2031 9f12abc3",
+        "and/or I/O 1/3 (a+b)/2 (a+b)/n a / b /* x */ /*0010*/ //x 01/02/2031 9f12abc3",
         "@@ -1,2 +1,2 @@\n-\tlea\t8(%rax), %rdi\n+\tcall\troot@PLT\n\t.type\tf, @function",
     };
     const char *flags = "-O2 -ffast-math -fgraphite-identity -march=skylake -Bstatic -lm -DN=1/3 "
