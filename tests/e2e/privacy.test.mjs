@@ -57,7 +57,7 @@ test("distinctive user, host and folder names are in no report", async (t) => {
     "run", ...compiler, "--only", "qr-rank-fma", "--server", url, "--yes", "--json", "--out", "report.json",
     "--flags", `-O2 -DBREAK -DWHO=${user} -I${options.home}/snorkel`,
     "--flags", `-O1 -ffast-math -mfpmath=387 -g -Isnorkel -frandom-seed=${host}`,
-    "--flags", `-O2 -fno-such-flag=${options.home}`,
+    "--flags", `-O2 -fno-such-flag=${options.home}/snorkel`,
   ]);
   assert.equal(ran.status, 0, ran.stderr);
   const outputs = {
