@@ -77,6 +77,7 @@ static enum exit_status inspect_all(struct inspection *inspection, const struct 
     inspection->verdicts.all.count = count;
     inspection->arenas = ARENA_ARRAY(settings->arena, struct arena, count);
     journal_start(&inspection->journal, &inspection->lab->fingerprint.machine);
+    journal_expect(&inspection->journal, inspection->plan.trials.items, count);
     progress_start(&inspection->progress, "reproducers", count, INT64_MAX);
     pool_run(inspection->lab->jobs, count, inspect, inspection);
     progress_finish(&inspection->progress);

@@ -150,6 +150,7 @@ static bool prepare(struct survey *survey, const struct catalogue *whole,
     if (survey->only_new)
         leave_out_what_is_known(survey);
     journal_start(&survey->journal, machine);
+    journal_expect(&survey->journal, survey->plan.trials.items, survey->plan.trials.count);
     survey->journal.out_path = setting_text(settings, "out");
     return !delivery_wanted(settings) ||
            (survey->journal.delivery = delivery_start(settings, whole, machine, error));

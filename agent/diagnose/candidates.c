@@ -133,9 +133,10 @@ permit_set permits_cured_by(const struct toolchain *toolchain, struct strlist wo
 
 permit_set permits_of_optimizing(const struct toolchain *toolchain, enum language language)
 {
+    if (!repertoire_side(language))
+        return 0;
     return toolchain_resolve(toolchain, language, STRLIST("-O2"))->permits &
-           ~toolchain_resolve(toolchain, language, (struct strlist){0})->permits &
-           ~PERMIT_BIT(PERMIT_CONTRACT);
+           (PERMIT_BIT(PERMIT_APPROXIMATE) | PERMIT_BIT(PERMIT_LIMITED_COMPLEX));
 }
 
 struct strlist flags_made_strict(struct arena *arena, const struct toolchain *toolchain,

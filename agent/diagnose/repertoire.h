@@ -52,7 +52,7 @@ struct strlist cure_candidates(struct arena *arena, const struct toolchain *tool
 /* The permits that the flags of a workaround take back. */
 permit_set permits_cured_by(const struct toolchain *toolchain, struct strlist workaround);
 
-/* What merely optimizing permits, which no flag takes back: gfortran then calls vector math. */
+/* What Fortran compilers take unasked, and no flag takes back: vector math, plain complex rules. */
 permit_set permits_of_optimizing(const struct toolchain *toolchain, enum language language);
 
 /* The flags with every other floating-point liberty taken out or turned off, and nothing else

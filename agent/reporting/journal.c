@@ -116,7 +116,8 @@ static size_t toolchain_index(struct journal *journal, const struct toolchain_in
                               const char *label)
 {
     json_t *json = toolchain_info_encode(info);
-    char *key = json_dumps(json, JSON_COMPACT);
+    struct arena scratch = {0};
+    const char *key = json_to_text(&scratch, json, JSON_COMPACT);
     size_t *index = map_get(&journal->toolchain_indexes, key);
 
     if (!index) {
@@ -126,9 +127,28 @@ static size_t toolchain_index(struct journal *journal, const struct toolchain_in
         *LIST_PUSH(&journal->arena, &journal->report.toolchains) = *info;
         strlist_add(&journal->arena, &journal->labels, label);
     }
-    free(key);
+    arena_free(&scratch);
     json_decref(json);
     return *index;
+}
+
+void journal_expect(struct journal *journal, const struct trial *trials, size_t count)
+{
+    struct arena scratch = {0};
+    LIST(const struct toolchain *) seen = {0};
+
+    for (size_t i = 0; i < count; i++) {
+        const struct toolchain *toolchain = trials[i].recipe.toolchain;
+        size_t known = 0;
+
+        while (known < seen.count && seen.items[known] != toolchain)
+            known++;
+        if (known == seen.count) {
+            *LIST_PUSH(&scratch, &seen) = toolchain;
+            toolchain_index(journal, &toolchain->info, toolchain->label);
+        }
+    }
+    arena_free(&scratch);
 }
 
 /* Thousands of results share a few of these lists, which would be most of their size. */

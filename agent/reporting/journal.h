@@ -25,6 +25,10 @@ struct journal {
 void journal_start(struct journal *journal, const struct machine *machine);
 void journal_free(struct journal *journal);
 
+/* Lists the trials' toolchains ahead, so that their order does not depend on which thread is first.
+ */
+void journal_expect(struct journal *journal, const struct trial *trials, size_t count);
+
 /* These copy what they are given. They return false once results can no longer be kept safe. */
 bool journal_add_result(struct journal *journal, int64_t seq, const struct trial *trial,
                         const struct trial_result *outcome);

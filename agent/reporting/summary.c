@@ -150,10 +150,10 @@ void summary_print_untested(struct arena *arena, const struct journal *journal,
     }
     for (size_t i = 0; i < plan->without_compiler.count; i++) {
         const struct variant *variant = plan->without_compiler.items[i];
-        const char *key = arena_printf(
-            arena, "no %s compiler for %s",
-            variant->compilers.count ? strlist_join(arena, variant->compilers, " or ") : "chosen",
-            language_names[variant->language]);
+        const char *key =
+            variant->compilers.count && !language_needs_gpu(variant->language)
+                ? arena_printf(arena, "needs %s", strlist_join(arena, variant->compilers, " or "))
+                : arena_printf(arena, "needs a compiler for %s", language_names[variant->language]);
 
         strlist_add_unique(arena, &group_for(arena, &groups, key)->members,
                            variant->reproducer->id);
