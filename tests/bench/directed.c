@@ -18,7 +18,8 @@ static int compare_sizes(const void *left, const void *right)
 static double median(size_t *values, size_t count)
 {
     qsort(values, count, sizeof *values, compare_sizes);
-    return (double)(values[(count - 1) / 2] + values[count / 2]) / 2;
+    size_t middle_two = values[(count - 1) / 2] + values[count / 2];
+    return (double)middle_two / 2;
 }
 
 static double print_order(uint64_t first_seed, double noise, bool directed)

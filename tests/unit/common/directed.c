@@ -97,8 +97,9 @@ static void test_open_questions(void **state)
 {
     (void)state;
     static const char *const expected[] = {
-        "Needs gcc 8.5.0 with another assembler, or GNU as 2.31.1 with another compiler, with -O3, "
-        "to tell the compiler from the assembler.",
+        ("Needs gcc 8.5.0 with another assembler, or GNU as 2.31.1 with another compiler, with "
+         "-O3, "
+         "to tell the compiler from the assembler."),
         "Needs another trusted volunteer, with gcc 8.5.0 and -O3, to confirm it.",
         "Needs gcc older than 8.5.0, with -O3, to find where it began.",
         "Needs gcc between 8.5.0 and 12.2.0, with -O3, to find where it was fixed.",
