@@ -99,6 +99,9 @@ static void *work(void *context)
 {
     struct analyst *analyst = context;
 
+    /* The pause lets requests in between the steps. */
+    while (!analyst->stopping && store_roll_up(analyst->store))
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
     pthread_mutex_lock(&analyst->lock);
     while (!analyst->stopping) {
         int64_t start_ms = clock_ms();

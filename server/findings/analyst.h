@@ -1,5 +1,5 @@
 /* A thread that keeps each current revision's findings in step with its results, so that no
- * request waits for inference. */
+ * request waits for inference. It first builds the index's rollups. */
 #ifndef CULPRIT_FINDINGS_ANALYST_H
 #define CULPRIT_FINDINGS_ANALYST_H
 

@@ -40,16 +40,38 @@ static bool is_hidden(const struct index *index, const struct row *row)
     return dictionary_member(&index->dictionary, DIMENSION_ENVIRONMENT, row->environment)->hidden;
 }
 
-static void count_row(struct index *index, uint32_t revision, const struct row *row, int change)
+static void sum_row(struct index *index, uint32_t revision, const struct row *row, int change)
 {
     struct cell cell = row_cell(revision, row);
 
-    index->partitions.items[revision].changes++;
     if (dictionary_member(&index->dictionary, DIMENSION_REVISION, revision)->state !=
         REVISION_CURRENT)
         return;
     for (size_t i = 0; i < ROLLUP_COUNT; i++)
         rollup_cell(&index->rollups[i], &cell)->count += change;
+}
+
+static void count_row(struct index *index, uint32_t revision, const struct row *row, int change)
+{
+    index->partitions.items[revision].changes++;
+    if (!index->partitions.items[revision].waiting)
+        sum_row(index, revision, row, change);
+}
+
+bool index_roll_up(struct index *index)
+{
+    for (uint32_t revision = 0; revision < index->partitions.count; revision++) {
+        struct partition *partition = &index->partitions.items[revision];
+
+        if (!partition->waiting)
+            continue;
+        for (size_t i = 0; i < partition->count; i++)
+            if (!is_hidden(index, &partition->rows[i]))
+                sum_row(index, revision, &partition->rows[i], 1);
+        partition->waiting = false;
+        return true;
+    }
+    return false;
 }
 
 void index_add(struct index *index, uint32_t revision, struct row row)
@@ -61,6 +83,7 @@ void index_add(struct index *index, uint32_t revision, struct row row)
         partition->rows = must_realloc(partition->rows, partition->capacity * sizeof row);
     }
     partition->rows[partition->count++] = row;
+    partition->waiting |= index->loading;
     if (!is_hidden(index, &row))
         count_row(index, revision, &row, 1);
 }

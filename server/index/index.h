@@ -15,6 +15,7 @@ struct row {
 struct partition {
     struct row *rows;
     size_t count, capacity;
+    bool waiting;     /* its rows are not in the rollups yet */
     uint64_t changes; /* rises whenever what is known about the revision changes */
 };
 
@@ -25,6 +26,7 @@ struct index {
     LIST(struct partition) partitions; /* by revision id */
     /* These count only the results of current revisions and of environments that are not hidden. */
     struct rollup rollups[ROLLUP_COUNT];
+    bool loading; /* set while the rows of a whole database are added, which then wait */
 };
 
 void index_init(struct index *index);
@@ -32,6 +34,9 @@ void index_free(struct index *index);
 
 /* The row's members must be in the dictionary, and its id above all before it. */
 void index_add(struct index *index, uint32_t revision, struct row row);
+/* Sums one waiting partition, and returns false if there was none. Until then, questions are
+ * answered from the rows. */
+bool index_roll_up(struct index *index);
 /* Notes a change that is not a result, such as a diagnosis. */
 void index_touch(struct index *index, uint32_t revision);
 uint64_t index_changes(const struct index *index, uint32_t revision);

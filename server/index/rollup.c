@@ -3,22 +3,26 @@
 #include <stdlib.h>
 #include <string.h>
 
-static uint32_t *find_slot(const struct rollup *rollup, const uint32_t *members)
+/* These loops are unrolled so that a key stays in registers: most of a scan's time goes here. */
+static inline uint32_t *find_slot(const struct rollup *rollup, const uint32_t *members)
 {
     uint64_t hash = 0;
 
-    for (int i = 0; i < DIMENSION_COUNT; i += 2)
-        hash =
-            (hash ^ hash >> 29 ^ members[i] ^ (uint64_t)members[i + 1] << 32) * 0x9e3779b97f4a7c15;
-    for (hash >>= 32;; hash++) {
-        uint32_t *slot = &rollup->slots[hash & (rollup->slot_count - 1)];
+#pragma GCC unroll 8
+    for (int i = 0; i < DIMENSION_COUNT; i++)
+        hash = (hash + members[i]) * 0x9e3779b97f4a7c15;
+    for (hash >>= 36;; hash++) {
+        uint32_t *slot = &rollup->slots[hash & (rollup->slot_count - 1)], difference = 0;
 
-        if (!*slot ||
-            memcmp(rollup->cells[*slot - 1].members, members, sizeof rollup->cells->members) == 0)
+        if (!*slot)
+            return slot;
+#pragma GCC unroll 8
+        for (int i = 0; i < DIMENSION_COUNT; i++)
+            difference |= rollup->cells[*slot - 1].members[i] ^ members[i];
+        if (!difference)
             return slot;
     }
 }
-_Static_assert(DIMENSION_COUNT % 2 == 0, "find_slot() hashes members in pairs");
 
 static void grow(struct rollup *rollup)
 {
@@ -35,6 +39,7 @@ struct cell *rollup_cell(struct rollup *rollup, const struct cell *cell)
     dimension_set kept = rollup->dimensions | DIMENSION_BIT(DIMENSION_OUTCOME);
     struct cell key = {.example = cell->example};
 
+#pragma GCC unroll 8
     for (int i = 0; i < DIMENSION_COUNT; i++)
         key.members[i] = kept & DIMENSION_BIT(i) ? cell->members[i] : 0;
     if (rollup->count * 2 >= rollup->slot_count)

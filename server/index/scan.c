@@ -44,9 +44,12 @@ const struct rollup *scan_plan(const struct index *index, const struct selection
 
     if (selection->needs_rows)
         return NULL;
-    for (uint32_t revision = 0; revision < index->partitions.count; revision++)
+    for (uint32_t revision = 0; revision < index->partitions.count; revision++) {
+        if (index->partitions.items[revision].waiting)
+            return NULL;
         if (!revision_refused(selection, revision))
             least += index->partitions.items[revision].count;
+    }
     for (size_t i = 0; i < ROLLUP_COUNT; i++) {
         const struct rollup *rollup = &index->rollups[i];
 
@@ -85,17 +88,17 @@ static void scan_rows(const struct partition *partition, uint32_t revision, stru
     size_t end = rows_below(partition, (uint64_t)range.last + 1);
 
     for (size_t i = rows_below(partition, range.first); i < end;) {
-        const struct row *selected[CHUNK_CELLS];
+        uint32_t selected[CHUNK_CELLS] = {0};
         struct cell chunk[CHUNK_CELLS];
         size_t count = 0;
 
         /* Without a branch on the verdict, which the processor could not predict. */
         for (; i < end && count < CHUNK_CELLS; i++) {
-            selected[count] = &partition->rows[i];
+            selected[count] = (uint32_t)i;
             count += row_selected(selection, revision, &partition->rows[i]);
         }
         for (size_t k = 0; k < count; k++)
-            chunk[k] = row_cell(revision, selected[k]);
+            chunk[k] = row_cell(revision, &partition->rows[selected[k]]);
         visit(context, chunk, count);
     }
 }

@@ -59,12 +59,23 @@ struct store *store_open(const char *path, const struct catalogue *catalogue, st
     index_init(&store->index);
     /* SQLite gives a special meaning to some bare names, such as ":memory:". */
     store->path = arena_printf(&store->index.dictionary.arena, *path == '/' ? "%s" : "./%s", path);
+    store->index.loading = true;
     if (lock_file(store, error) && open_writer(store, error) &&
-        publish_catalogue(store->writer, catalogue, error) && mirror_catch_up(store, error))
+        publish_catalogue(store->writer, catalogue, error) && mirror_catch_up(store, error)) {
+        store->index.loading = false;
         return store;
+    }
     error_prefix(error, path);
     store_close(store);
     return NULL;
+}
+
+bool store_roll_up(struct store *store)
+{
+    pthread_rwlock_wrlock(&store->index_lock);
+    bool worked = index_roll_up(&store->index);
+    pthread_rwlock_unlock(&store->index_lock);
+    return worked;
 }
 
 void store_close(struct store *store)

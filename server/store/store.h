@@ -15,6 +15,10 @@ struct store;
 struct store *store_open(const char *path, const struct catalogue *catalogue, struct error *error);
 void store_close(struct store *store);
 
+/* Opening leaves the rollups to be built, so that serving starts sooner. Call this until it returns
+ * false. Answers are the same before then, only slower. */
+bool store_roll_up(struct store *store);
+
 /* A way to read, for one thread and a short while: the index stands still while any is open, so
  * never write or wait for a client with one. records.h reads through it. */
 struct view {

@@ -257,6 +257,7 @@ static void the_index_agrees_with_sql(void **state)
 
         upload(store, volunteers[below(VOLUNTEERS)], round);
         disturb(store, &volunteers[below(VOLUNTEERS)]);
+        store_roll_up(store);
         if (round % 15 == 14) {
             store_close(store);
             store = store_open(path, &catalogue, &error);
