@@ -10,6 +10,7 @@
 #include "server/handlers/show.h"
 #include "server/web/url.h"
 
+/* Worst first. */
 enum verdict { AFFECTED, UNTESTED, NOT_AFFECTED, VERDICT_COUNT };
 static const char *const verdict_names[VERDICT_COUNT] = {"affected", "untested", "not-affected"};
 
@@ -26,6 +27,7 @@ struct inquiry {
     /* By whether the variant needs a GPU. Vendors backport fixes, so results of the same build of
      * the compiler come before those of the same version. */
     struct source same_build[2], same_version[2];
+    struct source same_family;
 };
 
 /* The values of a factor that a person means by some typed ones. */
@@ -112,6 +114,7 @@ struct answer {
     enum verdict verdict;
     const char *basis;
     enum outcome outcome;
+    bool concerns_compiler; /* some compiler of its family has been given the variant */
     struct filter filter;
     struct counts counts;
     LIST(const struct listed_finding *) findings;
@@ -215,16 +218,17 @@ static struct answer answer_variant(const struct inquiry *inquiry, const struct 
         answer.basis = "results";
     }
     add_findings(inquiry, revision, &answer);
+    answer.concerns_compiler = counts_total(&inquiry->same_family.by_revision[revision->id]) > 0;
     return answer;
 }
 
 static bool is_worse(const struct answer *a, const struct answer *b)
 {
-    /* A variant for another compiler is untested, and says nothing about this one. */
-    static const int severity[VERDICT_COUNT] = {[UNTESTED] = 0, [NOT_AFFECTED] = 1, [AFFECTED] = 2};
-
+    /* A variant for another compiler is untested too, but says nothing about this one. */
+    if (a->concerns_compiler != b->concerns_compiler)
+        return a->concerns_compiler;
     if (a->verdict != b->verdict)
-        return severity[a->verdict] > severity[b->verdict];
+        return a->verdict < b->verdict;
     return a->outcome > b->outcome;
 }
 
@@ -340,6 +344,9 @@ json_t *verdicts_show(const struct view *view, const struct listing *findings,
     struct answer *answers = ARENA_ARRAY(view->arena, struct answer, catalogue->reproducers.count);
     json_t *list = json_array();
 
+    inquiry.same_family =
+        count_source(view, filter_with_value(view->arena, (struct filter){0}, "compiler",
+                                             setup->toolchain.compiler.family));
     for (int on_gpu = 0; on_gpu < 2; on_gpu++) {
         struct filter filter = setup_filter(view, setup, on_gpu);
 

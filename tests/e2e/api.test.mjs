@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
-import { NEXT, ONE, gcc, machine, startApi } from "./support/api.mjs";
+import { NEXT, ONE, gcc, machine, sampleFolder, startApi, withApi } from "./support/api.mjs";
 import { root, scratch, start, until } from "./support/programs.mjs";
 
 const HOSTILE = `=cmd"<script>&{{title}}/`;
@@ -121,6 +121,17 @@ test("affected, not affected and untested", async () => {
   const { setups } = await api.succeed("POST", "/affected", { body: { info, flags: "-O3" } });
   assert.deepEqual(setups.map((setup) => setup.items.find((item) => item.reproducer === "sample").verdict), ["affected", "not-affected"]);
 });
+
+test("one variant's passes do not vouch for another that the compiler also builds", () =>
+  withApi({ folder: sampleFolder({ variants: ["host", "other"] }) }, async (own) => {
+    const token = await own.register();
+    const { revision } = (await own.get("/reproducers/sample")).variants[1];
+    const verdict = async () => (await own.get("/affected?compiler=gcc+12.2")).setups[0].items.find((item) => item.reproducer === "sample").verdict;
+    await own.send(token, own.report("a", [{}]));
+    assert.equal(await verdict(), "not-affected");
+    await own.send(token, own.report("b", [{ variant: "other", revision }], { toolchains: [gcc("9.5.0")] }));
+    assert.equal(await verdict(), "untested");
+  }));
 
 test("findings are filtered by the failures that they cover, and have a feed", async () => {
   const total = async (query) => (await api.get(`/findings?${query}`)).items.length;

@@ -8,7 +8,7 @@ export const ONE = "0x3f800000";
 export const NEXT = "0x3f800001";
 
 /** A folder with the reproducer "sample", whose one check expects ONE. */
-export function sampleFolder({ excusedBy = ["contract"], source = "int main(void) { return 0; }\n" } = {}) {
+export function sampleFolder({ excusedBy = ["contract"], source = "int main(void) { return 0; }\n", variants = ["host"] } = {}) {
   const check = { name: "x", type: "f32", want: ONE, excused_by: excusedBy, known: { fused: NEXT } };
   const manifest = {
     format: 1,
@@ -17,7 +17,7 @@ export function sampleFolder({ excusedBy = ["contract"], source = "int main(void
     story: ["A story."],
     cause: "undetermined",
     remedies: [{ kind: "flag", flags: ["-O1"], text: "Optimize less." }],
-    variants: [{ name: "host", sources: ["main.c"], checks: [check] }],
+    variants: variants.map((name) => ({ name, sources: ["main.c"], checks: [check] })),
   };
   return scratch({ "manifest.json": manifest, "main.c": source });
 }
