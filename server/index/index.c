@@ -4,11 +4,16 @@
 
 #define PAIR(a, b) (DIMENSION_BIT(DIMENSION_##a) | DIMENSION_BIT(DIMENSION_##b))
 
-/* A question about at most two dimensions, besides the outcome, reads one of these. Their size
- * follows the variety of the fleet, and not the number of its results. */
+/* A question reads one of these if it has all the dimensions that the question is about, besides
+ * the outcome. Their size follows the variety of the fleet, and not the number of its results. */
 static const dimension_set rollup_dimensions[ROLLUP_COUNT] = {
-    PAIR(REVISION, ENVIRONMENT),  PAIR(REVISION, TOOLCHAIN), PAIR(REVISION, BUILD),
-    PAIR(ENVIRONMENT, TOOLCHAIN), PAIR(ENVIRONMENT, BUILD),  PAIR(TOOLCHAIN, BUILD),
+    PAIR(REVISION, ENVIRONMENT),
+    PAIR(REVISION, TOOLCHAIN),
+    PAIR(REVISION, BUILD),
+    PAIR(ENVIRONMENT, TOOLCHAIN),
+    PAIR(ENVIRONMENT, BUILD),
+    PAIR(TOOLCHAIN, BUILD),
+    PAIR(TOOLCHAIN, BUILD) | DIMENSION_BIT(DIMENSION_ENVIRONMENT),
 };
 
 void index_init(struct index *index)

@@ -19,7 +19,7 @@ struct partition {
     uint64_t changes; /* rises whenever what is known about the revision changes */
 };
 
-enum { ROLLUP_COUNT = 6 };
+enum { ROLLUP_COUNT = 7 };
 
 struct index {
     struct dictionary dictionary;
