@@ -33,9 +33,10 @@ export function toolInFull(tool, name = toolName) {
   return tool && [name(tool), tool.build && h("div", { class: "quiet build" }, tool.build)];
 }
 
-export function emulatedTag() {
+/** @param {boolean} [partly] */
+export function emulatedTag(partly = false) {
   const title = "An emulator ran this, so the fault may be the emulator's";
-  return h("span", { class: "tag caution", title }, "emulated");
+  return h("span", { class: "tag caution", title }, partly ? "partly emulated" : "emulated");
 }
 
 /**

@@ -16,7 +16,7 @@ import { bar, countsText } from "./outcome.js";
  */
 
 /** These start open. The others are fetched when they are opened. */
-const FIRST = ["outcome", "compiler", "compiler_version", "flag", "microarch"];
+const FIRST = ["outcome", "compiler", "flag", "microarch"];
 const VALUES_MAX = 200;
 
 /** @type {Record<string, string>} */
@@ -106,7 +106,12 @@ export async function facetPanel(factors, filters) {
   const load = (names) =>
     items("/facets", filters, { factors: names.join(), alternatives: "true", limit: VALUES_MAX });
   const filtered = [...filters.keys()].map((name) => name.split(".")[0]);
-  const open = [...factors.keys()].filter((name) => [...FIRST, ...filtered].includes(name));
+  // Versions of several families would be a muddle, so theirs open once a family is chosen.
+  const open = [...factors.values()]
+    .filter(
+      ({ name, within }) => [...FIRST, ...filtered].includes(name) || filters.has(within ?? ""),
+    )
+    .map(({ name }) => name);
   const loaded = await load(open);
 
   /** @param {Factor} factor */

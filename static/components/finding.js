@@ -1,7 +1,7 @@
 // A finding, as a line of a list and in full.
 
 import { h, joined, link, quiet } from "../lib/dom.js";
-import { capitalized, counted, groupBy, number } from "../lib/format.js";
+import { counted, groupBy, number } from "../lib/format.js";
 import { links } from "../lib/links.js";
 import { STATUSES, gravest, verdictOf } from "../lib/words.js";
 import { flagList, sentence } from "./code.js";
@@ -32,7 +32,7 @@ function tags(finding) {
 
 /** @param {import("../lib/types.js").Witnesses} witnesses */
 function seenBy({ failing_machines: machines, failing_volunteers: volunteers }) {
-  return `${counted(machines, "machine")} of ${counted(volunteers, "volunteer")}`;
+  return `${counted(volunteers, "volunteer")} on ${counted(machines, "machine")}`;
 }
 
 /**
@@ -43,8 +43,8 @@ function briefItem([finding, ...others]) {
   const workaround = finding.workarounds.find(({ flags }) => flags.length);
   const about = [
     workaround && [workaround.verified ? "Avoided by " : "Try ", flagList(workaround.flags)],
-    `Seen on ${seenBy(finding.inside)}`,
-    others.length > 0 && counted(others.length, "more finding"),
+    `Seen by ${seenBy(finding.inside)}`,
+    others.length > 0 && h("span", { class: "whole" }, counted(others.length, "more finding")),
   ];
   return h(
     "li",
@@ -88,10 +88,10 @@ export function listedRuns(summary, { runs, items }) {
 
 /** @param {import("../lib/types.js").VersionHistory} history */
 function seriesLine({ family, series }) {
-  const parts = series.map(({ first_bad: bad, first_fixed: fixed }) =>
-    fixed ? `from ${bad}, and no longer in ${fixed}` : `from ${bad}`,
-  );
-  const text = `Of the ${family ?? ""} versions that were run, by series: ${parts.join("; ")}.`;
+  const parts = series.map(({ series: name, first_bad: bad, first_fixed: fixed }) => {
+    return `${name}.x from ${bad}${fixed ? `, passing again in ${fixed}` : ""}`;
+  });
+  const text = `Among the ${family ?? ""} versions that were run: ${parts.join("; ")}.`;
   return series.some(({ first_fixed: fixed }) => fixed) && h("p", { class: "small" }, text);
 }
 
@@ -111,13 +111,13 @@ export function findingCard(finding) {
   const { inside, outside, exceptions } = finding;
   const outcome = gravest(finding.outcomes);
   const evidence = [
-    `${number(inside.failing_runs)} of ${counted(inside.runs, "run")}, on ${seenBy(inside)}`,
+    `${number(inside.failing_runs)} of ${counted(inside.runs, "run")}, seen by ${seenBy(inside)}`,
     `${number(outside.failing_runs)} of ${counted(outside.runs, "other run")}`,
   ];
   const footer = [
     link(links.results(finding.query, { reproducer: finding.reproducer }), "Its results"),
     link(links.finding(finding), "Link"),
-    `${capitalized(finding.variant)} variant`,
+    `Variant: ${finding.variant}`,
     ["Updated ", when(finding.updated)],
   ];
   return h(

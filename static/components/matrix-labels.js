@@ -12,7 +12,7 @@ import { emulatedTag } from "./environment.js";
  */
 
 const MEMBERS_SHOWN = 3;
-const VALUES_SHOWN = 5;
+const VALUES_SHOWN = 4;
 
 /** How a factor's value is drawn, where text will not do. @type {Record<string, Function>} */
 const DRAWN = {
@@ -66,17 +66,29 @@ function membersLabel({ axis, values }) {
 function valuesLabel({ axis, values }, factor) {
   const name = axis.factors[factor];
   const own = /** @type {string[]} */ (values[factor].filter((value) => value !== null));
-  if (name === "virtualization" && factor) return own.includes("emulator") && emulatedTag();
+  if (name === "virtualization" && factor) {
+    return own.includes("emulator") && emulatedTag(own.length > 1);
+  }
   // A compiler that assembles by itself would give its version twice.
   if (!own.length || (name in PREFIXES && String(own) === String(values[1]) && factor > 1)) {
     return null;
   }
-  const ordered = own.toSorted(compareVersions);
-  const drawn = ordered.map((value, index) => {
-    const comma = index < ordered.length - 1 && ", ";
-    return [h("span", { class: "whole" }, (DRAWN[name] ?? String)(value)), comma];
+  const drawn = own.toSorted(compareVersions).map((value, index) => {
+    const comma = index < own.length - 1 && ",";
+    return [h("span", { class: "whole" }, (DRAWN[name] ?? String)(value), comma), comma && " "];
   });
   return [PREFIXES[name], firstOf(drawn, VALUES_SHOWN)];
+}
+
+/**
+ * A heading that stands on end has room for its first key alone.
+ * @param {Band} band
+ */
+export function uprightLabel(band) {
+  const words = bandText(band)
+    .split(" ")
+    .map((word) => h("span", { class: "whole" }, word));
+  return h("span", { title: band.names.join("\n") }, joined(words, " "));
 }
 
 /**

@@ -6,7 +6,7 @@ import { counted, number } from "../lib/format.js";
 import { filterOf, gridOf } from "../lib/grid.js";
 import { links, merged } from "../lib/links.js";
 import { gravest, outcomesIn, total } from "../lib/words.js";
-import { bandLabel, bandText } from "./matrix-labels.js";
+import { bandLabel, bandText, uprightLabel } from "./matrix-labels.js";
 import { bar, countsText, legend, sign } from "./outcome.js";
 
 /**
@@ -91,11 +91,8 @@ function cellLink(cell, row, column) {
 function drawTable(grid, corner, open) {
   const columns = grid.columns.slice(0, DRAWN_MAX.columns);
   const upright = columns.length > LEVEL_COLUMNS_MAX;
-  const headings = columns.map((band) => {
-    const title = band.names.join("\n");
-    const label = upright ? h("span", { title }, bandText(band)) : bandLabel(band);
-    return h("th", { scope: "col" }, label);
-  });
+  const label = upright ? uprightLabel : bandLabel;
+  const headings = columns.map((band) => h("th", { scope: "col" }, label(band)));
   const body = grid.rows.slice(0, DRAWN_MAX.rows).map((band, row) => {
     const cells = columns.map((across, column) => {
       const cell = grid.cellAt(row, column);
@@ -116,10 +113,11 @@ function drawTable(grid, corner, open) {
     h("thead", {}, h("tr", {}, h("th", { scope: "col", class: "quiet" }, corner), headings)),
     h("tbody", {}, body),
   );
-  table.style.setProperty("--columns", String(columns.length));
   const entry = table.querySelector("[aria-current]") ?? table.querySelector("a.cell");
   entry?.setAttribute("tabindex", "0");
-  return h("div", { id: "matrix-box", class: "scroll matrix-box" }, table);
+  const box = h("div", { id: "matrix-box", class: "scroll matrix-box" }, table);
+  box.style.setProperty("--columns", String(columns.length));
+  return box;
 }
 
 /**

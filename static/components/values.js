@@ -68,7 +68,7 @@ function checkView(check) {
       { class: "quiet small" },
       ["Expected ", h("code", {}, check.want_decimal)],
       error === "0" ? ". " : `, give or take ${number(BigInt(error))} in the last place. `,
-      check.derivation,
+      check.derivation && `Derivation: ${check.derivation}`,
       excuse.length > 0 && [" Permits that excuse another value: ", excuse, "."],
     ),
     rows.length > 0 && table(`Values of ${name}`, HEADINGS, rows),

@@ -2,6 +2,7 @@
 //
 // Folding must never accuse or acquit. Two lines fold only if they agree wherever both have
 // evidence, misbehave in the same ways, and were seen to do so in at least one common place.
+// A line that never ran where others misbehave is kept from those that ran there and passed.
 // A fold is also a box: the values of its members, used as filters, select no other line.
 
 import { groupBy } from "./format.js";
@@ -14,16 +15,21 @@ import { EVIDENCE, outcomesIn } from "./words.js";
  */
 
 /**
- * @param {Key[]} keys  one for each line
+ * @param {import("./types.js").Axis} axis
  * @param {Map<number, Counts>[]} cells  for each line, its cells by their place across it
  * @returns {number[][]} the lines of each fold, in the order of the axis
  */
-export function fold(keys, cells) {
+export function fold({ factors, keys }, cells) {
+  const hasFamilies = factors[1] === `${factors[0]}_version`;
   const behaviours = cells.map(behaviourOf);
-  // Lines of different families, or with different factors missing, would make no clear label.
-  const kin = groupBy(behaviours, ({ index, kinds }) => {
-    const key = keys[index];
-    return JSON.stringify([kinds, key.length > 1 && key[0], key.map((value) => value === null)]);
+  const states = behaviours.flatMap((line) => [...line.states]);
+  const telling = new Set(states.filter(([, state]) => state !== "pass").map(([place]) => place));
+  const kin = groupBy(behaviours, (line) => {
+    const key = keys[line.index];
+    const exposed = [...line.states.keys()].some((place) => telling.has(place));
+    // Lines of different families, or with different factors missing, would make no clear label.
+    const shape = [hasFamilies && key[0], key.map((value) => value === null)];
+    return JSON.stringify([line.kinds, exposed, shape]);
   });
   return [...kin.values()]
     .flatMap(agreeingGroups)

@@ -1,9 +1,7 @@
 // Numbers and times as text, and two helpers for lists.
 
-/** @param {number | bigint} value */
-export function number(value) {
-  return value.toLocaleString("en-US");
-}
+/** With commas between the thousands. */
+export const number = new Intl.NumberFormat("en-US").format;
 
 /**
  * "1 run", "1,200 runs".

@@ -2,7 +2,7 @@
 
 import { fold } from "./fold.js";
 import { distinct } from "./format.js";
-import { EVIDENCE, sumCounts, total } from "./words.js";
+import { EVIDENCE, OUTCOMES, gravest, sumCounts, total } from "./words.js";
 
 /**
  * @typedef {import("./types.js").Counts} Counts
@@ -35,7 +35,12 @@ function bandsOf(matrix, along, folded) {
   for (const cell of matrix.cells) {
     cells[cell[along]].set(along === "row" ? cell.column : cell.row, cell.counts);
   }
-  const groups = folded ? fold(axis.keys, cells) : axis.keys.map((_, line) => [line]);
+  // Folds have no order of their own, so the gravest go where they are seen first.
+  /** @param {number[]} lines */
+  const rank = ([line]) => Object.keys(OUTCOMES).indexOf(gravest(sumCounts(cells[line].values())));
+  const groups = folded
+    ? fold(axis, cells).sort((a, b) => rank(a) - rank(b))
+    : axis.keys.map((_, line) => [line]);
   return groups.map((lines) => ({
     axis,
     lines,

@@ -4,7 +4,7 @@ import { filterChips } from "../components/chips.js";
 import { sentence, volunteerCommand } from "../components/code.js";
 import { emittedSection } from "../components/emitted.js";
 import { findingCard, listedRuns } from "../components/finding.js";
-import { choices, columns, disclosure, pageHead, section } from "../components/layout.js";
+import { choices, columns, disclosure, figures, pageHead, section } from "../components/layout.js";
 import { NO_CELL } from "../components/matrix.js";
 import { matrixWithResults } from "../components/matrix-results.js";
 import { failure, notice } from "../components/notice.js";
@@ -127,7 +127,7 @@ async function matrixSection(filters, query, summary) {
   const note = [
     "A cell opens the results behind it. ",
     emulated && [
-      `Emulators gave ${counted(total(emulated.counts), "result")} of these. `,
+      `Emulators gave ${counted(total(emulated.counts), "result")}. `,
       link(links.here(NO_CELL, { "virtualization.not": "emulator" }), "Leave them out"),
     ],
   ];
@@ -195,6 +195,10 @@ async function evidence(reproducer, query) {
       "div",
       { class: "totals" },
       options.length > 1 && h("div", { class: "row" }, "Variant", choices("Variant", options)),
+      figures([
+        [summary.results, "result"],
+        [summary.machines, "machine"],
+      ]),
       spread(summary.counts, (outcome) => links.results(filters, { outcome })),
       filterChips(chosen, known),
     ),

@@ -54,6 +54,23 @@ test("a row that only passed is not folded with one that fails elsewhere", () =>
   );
 });
 
+test("a row that never ran the trigger is not folded with one that passed it", () => {
+  const outcomes = [
+    ["pass", "pass"],
+    ["pass", "skipped"],
+    ["pass", "wrong"],
+    ["pass", null],
+  ];
+  const grid = gridOf(
+    matrixOf(keysOf(4), keysOf(2), (row, column) => outcomes[row][column]),
+    FOLDED,
+  );
+  assert.deepEqual(
+    grid.rows.map(({ lines }) => lines),
+    [[2], [0], [1, 3]],
+  );
+});
+
 test("folding loses nothing, accuses nobody, and its filters select just its rows", () => {
   for (let seed = 1; seed <= 200; seed++) {
     const random = seeded(seed);
