@@ -125,7 +125,7 @@ export function findingCard(finding) {
     { id: `finding-${finding.id}`, class: "finding stack tight", "data-outcome": outcome },
     h("div", { class: "row" }, badge(outcome), tags(finding)),
     h("h3", {}, sentence(finding.headline)),
-    h("p", {}, evidence.join("; "), ".", isPermitted(finding) && " This is permitted: not a bug."),
+    h("p", {}, evidence.join("; "), ".", isPermitted(finding) && " Permitted, so not a bug."),
     finding.status === "disputed" && h("p", {}, `${STATUSES.disputed}.`),
     finding.versions.map(seriesLine),
     doubts(finding.confounders),

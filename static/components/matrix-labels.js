@@ -12,7 +12,7 @@ import { emulatedTag } from "./environment.js";
  */
 
 const MEMBERS_SHOWN = 3;
-const VALUES_SHOWN = 4;
+const VALUES_SHOWN = 9;
 
 /** How a factor's value is drawn, where text will not do. @type {Record<string, Function>} */
 const DRAWN = {

@@ -5,7 +5,7 @@ import { h, link, quiet, unseen } from "../lib/dom.js";
 import { counted, number } from "../lib/format.js";
 import { filterOf, gridOf } from "../lib/grid.js";
 import { links, merged } from "../lib/links.js";
-import { gravest, outcomesIn, total } from "../lib/words.js";
+import { EVIDENCE, gravest, outcomesIn, total } from "../lib/words.js";
 import { bandLabel, bandText, uprightLabel } from "./matrix-labels.js";
 import { bar, countsText, legend, sign } from "./outcome.js";
 
@@ -63,14 +63,17 @@ function cellLink(cell, row, column) {
   const { counts, pairs, tried } = cell;
   const outcome = gravest(counts);
   const about = `${bandText(row)}, ${bandText(column)}: ${cellText(cell)}`;
-  const href = `${links.here(NO_CELL, { row: row.names[0], column: column.names[0] })}#results`;
+  // A mixed cell opens on the outcome that its sign shows.
+  const show = counts[outcome] < total(counts) ? outcome : null;
+  const href = links.here(NO_CELL, { row: row.names[0], column: column.names[0], show });
   // The pairs that nobody tried take their share of the bar, so that they cannot pass for passes.
   const untested = (total(counts) * (pairs - tried)) / tried;
-  const share = counts[outcome] < total(counts) && quiet(`/${number(total(counts))}`);
+  const runs = total(counts, EVIDENCE);
+  const share = counts[outcome] < runs && quiet(`/${number(runs)}`);
   const word = h("span", { class: "word" }, ` ${outcome}`);
   return h(
     "a",
-    { class: "cell", href, title: about, tabindex: -1, "data-outcome": outcome },
+    { class: "cell", href: `${href}#results`, title: about, tabindex: -1, "data-outcome": outcome },
     h(
       "span",
       { "aria-hidden": "true" },

@@ -89,6 +89,6 @@ export function parseSearch(text, factors) {
  */
 function unknownFactor(name, factors) {
   const names = [...factors.keys()];
-  const like = names.filter((known) => known.startsWith(name.slice(0, 3)));
+  const like = names.filter((known) => known.startsWith(name.slice(0, 5)));
   return `There is no factor “${name}”. Try ${(like.length ? like : names).join(", ")}.`;
 }

@@ -5,6 +5,7 @@ import { delimiter, join } from "node:path";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
 
+export const PAGE_BYTES_MAX = 150_000;
 const PATIENCE_MS = 120_000;
 
 export function launch() {
@@ -72,4 +73,15 @@ export function overflow(page) {
     const { scrollWidth, clientWidth } = document.documentElement;
     return Math.max(0, scrollWidth - clientWidth);
   });
+}
+
+/** What a page takes with an empty cache: headers and all, as compressed on the wire. */
+export async function firstLoadBytes({ page, visit }, path) {
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send("Network.clearBrowserCache");
+  await devtools.detach();
+  await visit(path);
+  return page.evaluate(() =>
+    performance.getEntries().reduce((sum, entry) => sum + (entry.transferSize ?? 0), 0),
+  );
 }

@@ -1,0 +1,111 @@
+// The dashboard before any result has come, and then under a synthetic fleet of 500 machines.
+import assert from "node:assert/strict";
+import { after, before, test } from "node:test";
+import { startServer, until } from "../e2e/support/programs.mjs";
+import {
+  PAGE_BYTES_MAX,
+  firstLoadBytes,
+  launch,
+  openTab,
+  overflow,
+  violations,
+} from "./support/browser.mjs";
+import { sendFleet } from "./support/fleet.mjs";
+
+let server, browser, tab;
+
+before(async () => {
+  [server, browser] = await Promise.all([startServer(), launch()]);
+  tab = await openTab(browser, server);
+});
+
+after(() => Promise.all([browser.close(), server.stop()]));
+
+test("an empty server says how to add results", async () => {
+  for (const path of ["/", "/explore", "/reproducers/qr-rank-fma"]) {
+    await tab.visit(path);
+    assert.ok((await tab.text(".notice >> nth=0")).includes(`run --server ${server.url}`), path);
+  }
+  await tab.visit("/affected?compiler=gcc+12.2.0");
+  assert.match(await tab.text(".verdicts"), /\b0\s+not affected/);
+  assert.deepEqual(tab.problems, []);
+
+  await tab.visit("/compilers/gcc/12");
+  assert.match(await tab.text(".notice"), /Untested[^]*does not make it safe/);
+  assert.match(tab.problems.pop(), /status of 404/);
+});
+
+test("a fleet", async (t) => {
+  const { page } = tab;
+  await sendFleet(server, { share: 0.12 });
+  await until(async () => {
+    const found = await server.all("/findings?reproducer=omp-gather-sum");
+    const { counts } = await server.get("/summary?reproducer=omp-gather-sum");
+    return found.reduce((sum, { inside }) => sum + inside.failing_runs, 0) === counts.wrong;
+  }, "findings that cover the whole fleet");
+
+  await t.test("sixty toolchains by a hundred flag sets fold to a screenful", async () => {
+    await tab.visit("/reproducers/gcc-ivopts-null-base");
+    assert.match(await tab.text(".fold-note"), /58 rows by 100 columns, folded/);
+    assert.ok((await page.locator(".matrix tbody tr").count()) <= 12);
+    assert.ok((await page.locator(".matrix thead th").count()) <= 12);
+    assert.match(
+      await tab.text("#versions"),
+      /10\.5\.0\s+pass\s+11\.1\.0\s+wrong[^]*15\.2\.0\s+fixed/,
+    );
+    assert.deepEqual(await violations(page), []);
+    assert.ok((await firstLoadBytes(tab, "/reproducers/diff-of-products")) < PAGE_BYTES_MAX);
+  });
+
+  await t.test("a folded cell opens just the results that it counts", async () => {
+    await tab.visit("/reproducers/gcc-ivopts-null-base");
+    const cell = page.locator('.cell[data-outcome="wrong"]').first();
+    const counted = Number(
+      /: ([\d,]+) wrong/.exec(await cell.getAttribute("title"))[1].replace(",", ""),
+    );
+    await tab.click(cell);
+    const href = await page
+      .locator("#results")
+      .getByText("JSON", { exact: true })
+      .getAttribute("href");
+    const { counts } = await server.get(href.replace("/api/v1/results", "/summary"));
+    assert.deepEqual(counts, { wrong: counted });
+
+    const listed = () => page.locator("#results .result-link").allInnerTexts();
+    const newest = await listed();
+    await tab.click(page.getByRole("link", { name: "Older" }));
+    assert.ok(!(await listed()).some((text) => newest.includes(text)));
+  });
+
+  await t.test("an assembler's bug is not laid at the compiler's door", async () => {
+    await tab.visit("/reproducers/omp-gather-sum");
+    assert.match(
+      await tab.text("#versions"),
+      /Assembler versions[^]*2\.31\.1\s+wrong\s+2\.40\s+fixed/,
+    );
+    await tab.visit("/compilers/gcc/12");
+    assert.match(await tab.text("#findings"), /plain copy loop/);
+    assert.doesNotMatch(await tab.text("#findings"), /OpenMP sum|two different answers/);
+    assert.match(await tab.text("#others"), /OpenMP sum/);
+  });
+
+  await t.test("emulators are marked, and can be left out", async () => {
+    await tab.visit("/reproducers/gcc-ivopts-null-base?by=hardware&fold=no");
+    assert.match(await tab.text(".matrix tbody"), /emulated/);
+    await tab.click(page.getByRole("link", { name: "Leave them out" }));
+    assert.doesNotMatch(await tab.text(".matrix tbody"), /emulated/);
+  });
+
+  await t.test("a GPU's page fits a phone, and is accessible in both themes", async () => {
+    await page.setViewportSize({ width: 360, height: 740 });
+    await tab.visit("/");
+    await tab.click(page.locator("#coverage").getByRole("link", { name: /H100/ }));
+    assert.match(await tab.text("#permitted"), /two different answers/);
+    assert.equal(await overflow(page), 0);
+    for (const colorScheme of ["light", "dark"]) {
+      await page.emulateMedia({ colorScheme });
+      assert.deepEqual(await violations(page), []);
+    }
+  });
+  await tab.close();
+});
