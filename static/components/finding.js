@@ -53,7 +53,7 @@ function briefItem([finding, ...others]) {
     h(
       "div",
       {},
-      h("h3", {}, link(links.reproducer(finding.reproducer), finding.title)),
+      h("h3", {}, link(links.reproducer(finding.reproducer), sentence(finding.title))),
       h("p", {}, sentence(finding.headline)),
       h("p", { class: "quiet small" }, joined(about, " · ")),
     ),
@@ -122,7 +122,12 @@ export function findingCard(finding) {
   ];
   return h(
     "li",
-    { id: `finding-${finding.id}`, class: "finding stack tight", "data-outcome": outcome },
+    {
+      id: `finding-${finding.id}`,
+      tabindex: -1,
+      class: "finding stack tight",
+      "data-outcome": outcome,
+    },
     h("div", { class: "row" }, badge(outcome), tags(finding)),
     h("h3", {}, sentence(finding.headline)),
     h("p", {}, evidence.join("; "), ".", isPermitted(finding) && " Permitted, so not a bug."),

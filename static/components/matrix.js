@@ -2,7 +2,7 @@
 // are folded, and its `row` and `column` name the cell whose results are open.
 
 import { h, link, quiet, unseen } from "../lib/dom.js";
-import { counted, number } from "../lib/format.js";
+import { counted, roughly } from "../lib/format.js";
 import { filterOf, gridOf } from "../lib/grid.js";
 import { links, merged } from "../lib/links.js";
 import { EVIDENCE, gravest, outcomesIn, total } from "../lib/words.js";
@@ -69,7 +69,7 @@ function cellLink(cell, row, column) {
   // The pairs that nobody tried take their share of the bar, so that they cannot pass for passes.
   const untested = (total(counts) * (pairs - tried)) / tried;
   const runs = total(counts, EVIDENCE);
-  const share = counts[outcome] < runs && quiet(`/${number(runs)}`);
+  const share = counts[outcome] < runs && quiet(`/${roughly(runs)}`);
   const word = h("span", { class: "word" }, ` ${outcome}`);
   return h(
     "a",
@@ -78,7 +78,7 @@ function cellLink(cell, row, column) {
       "span",
       { "aria-hidden": "true" },
       sign(outcome),
-      h("b", {}, number(counts[outcome]), share),
+      h("b", {}, roughly(counts[outcome]), share),
       word,
     ),
     bar({ ...counts, untested }),

@@ -4,6 +4,7 @@ import { h, link, quiet } from "../lib/dom.js";
 import { groupBy } from "../lib/format.js";
 import { links } from "../lib/links.js";
 import { FAILURES, total } from "../lib/words.js";
+import { sentence } from "./code.js";
 import { table } from "./layout.js";
 import { spread } from "./outcome.js";
 
@@ -38,7 +39,7 @@ export function byStanding(reproducers) {
 export function reproducerTable(label, reproducers, filters, more = {}) {
   const rows = reproducers.map((item) => [
     [
-      link(links.reproducer(item.id, filters), item.title),
+      link(links.reproducer(item.id, filters), sentence(item.title)),
       h("div", {}, quiet(h("code", {}, item.id))),
     ],
     ...Object.values(more).map((cell) => cell(item)),

@@ -71,7 +71,9 @@ function checkView(check) {
       check.derivation && `Derivation: ${check.derivation}`,
       excuse.length > 0 && [" Permits that excuse another value: ", excuse, "."],
     ),
-    rows.length > 0 && table(`Values of ${name}`, HEADINGS, rows),
+    rows.length
+      ? table(`Values of ${name}`, HEADINGS, rows)
+      : h("p", {}, "No run has given it yet."),
     unlisted > 0 && h("p", { class: "quiet small" }, `And ${counted(unlisted, "rarer value")}.`),
   );
 }
@@ -91,7 +93,7 @@ export async function valuesView(reproducer, variant, filters) {
     return { ...check, values, distinct };
   });
   const varied = checks.filter(({ values, want }) => values.some(({ got }) => got !== want));
-  const shown = (varied.length ? varied : checks).slice(0, CHECKS_SHOWN);
+  const shown = varied.length ? varied.slice(0, CHECKS_SHOWN) : checks.slice(0, 1);
   const rest = checks.filter((check) => !shown.includes(check));
   /** @param {SeenCheck[]} some */
   const list = (some) => h("ul", { class: "stack" }, some.map(checkView));

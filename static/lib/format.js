@@ -3,6 +3,9 @@
 /** With commas between the thousands. */
 export const number = new Intl.NumberFormat("en-US").format;
 
+/** "1.2K", where there is little room. */
+export const roughly = new Intl.NumberFormat("en-US", { notation: "compact" }).format;
+
 /**
  * "1 run", "1,200 runs".
  * @param {number} count

@@ -63,7 +63,7 @@ export const links = {
   results: (...query) => `${links.explore(...query)}#results`,
   /** @type {(query?: Query, info?: object) => string} */
   affected: (query = {}, info) =>
-    at("/affected", query) + (info ? `#${merged({ info: JSON.stringify(info) })}` : ""),
+    at("/affected", query) + (info ? `#${merged({ info: JSON.stringify(info) })}` : "#answer"),
   /** @type {(family: string, version: string) => string} */
   compiler: (family, version) => `/compilers/${segment(family)}/${segment(version)}`,
   /** @type {(microarch: string) => string} */

@@ -48,9 +48,11 @@ function followLink(event) {
   const anchor = event.target instanceof Element && event.target.closest("a");
   const modified = event.button || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey;
   if (!anchor || modified || anchor.origin !== location.origin || !match(anchor.pathname)) return;
-  if (anchor.getAttribute("href")?.startsWith("#")) return;
+  const onThisPage = anchor.getAttribute("href")?.startsWith("#");
+  if (onThisPage && !holdsState(location.hash)) return;
   event.preventDefault();
-  go(anchor.href);
+  if (onThisPage) reveal(anchor.hash);
+  else go(anchor.href);
 }
 
 /**
@@ -58,7 +60,12 @@ function followLink(event) {
  * @param {URL | Location} url
  */
 function stateOf({ pathname, search, hash }) {
-  return pathname + search + (hash.includes("=") ? hash : "");
+  return pathname + search + (holdsState(hash) ? hash : "");
+}
+
+/** @param {string} hash */
+function holdsState(hash) {
+  return hash.includes("=");
 }
 
 /** @param {string} pathname */
@@ -126,13 +133,15 @@ function rememberScroll() {
 }
 
 function restoreScroll() {
-  const target = document.getElementById(location.hash.slice(1));
-  if (history.state) {
-    scrollTo(0, history.state.top);
-  } else if (target) {
-    target.scrollIntoView({ block: target.dataset.reveal === "nearest" ? "nearest" : "start" });
-    target.focus({ preventScroll: true });
-  }
+  if (history.state) scrollTo(0, history.state.top);
+  else reveal(location.hash);
+}
+
+/** @param {string} hash */
+function reveal(hash) {
+  const target = document.getElementById(hash.slice(1));
+  target?.scrollIntoView();
+  target?.focus({ preventScroll: true });
 }
 
 /** @param {string} pathname */

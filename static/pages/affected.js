@@ -140,7 +140,7 @@ function verdictLine(item) {
   ];
   return h(
     "li",
-    { class: "finding-line", "data-reproducer": reproducer },
+    { class: "finding-line" },
     h("div", {}, badge(outcome ?? (item.verdict === "untested" ? "untested" : "pass"))),
     h(
       "div",
@@ -148,7 +148,7 @@ function verdictLine(item) {
       h(
         "h3",
         {},
-        link(links.reproducer(reproducer), item.title),
+        link(links.reproducer(reproducer), sentence(item.title)),
         " ",
         quiet(h("code", {}, reproducer)),
       ),
@@ -158,6 +158,30 @@ function verdictLine(item) {
     ),
     h("div", { class: "row" }, groupOf(item) === "affected" && causeTag(item.cause)),
   );
+}
+
+/**
+ * Many are untested for one reason, which is said once. The rarer reasons say more, and go first.
+ * @param {Verdict[]} items
+ */
+function untestedList(items) {
+  const groups = [...groupBy(items, ({ reason }) => reason)];
+  return groups
+    .sort(([, a], [, b]) => a.length - b.length)
+    .map(([reason, members]) => {
+      if (members.length === 1) return h("ul", { class: "lines" }, verdictLine(members[0]));
+      const lines = members.map(({ reproducer, title }) => {
+        return h(
+          "li",
+          {},
+          link(links.reproducer(reproducer), sentence(title)),
+          " ",
+          quiet(reproducer),
+        );
+      });
+      const heading = h("p", {}, badge("untested"), " ", sentence(reason));
+      return [heading, h("ul", { class: "flowed" }, lines)];
+    });
 }
 
 /** @param {Setup} setup */
@@ -176,10 +200,13 @@ function verdicts({ compiler, assembler, flags, cpu, gpus, items }) {
     return h(count ? "a" : "span", { class: "verdict", href: count > 0 && `#${id}` }, content);
   });
   const sections = GROUPS.map(({ id, title, note }) => {
-    const lines = groups.get(id)?.map(verdictLine);
-    if (!lines) return null;
-    const list = h("ul", { class: "lines" }, lines);
-    const closed = h("details", {}, h("summary", {}, `Show all ${lines.length}`), list);
+    const members = groups.get(id);
+    if (!members) return null;
+    const list =
+      id === "untested"
+        ? untestedList(members)
+        : h("ul", { class: "lines" }, members.map(verdictLine));
+    const closed = h("details", {}, h("summary", {}, `Show all ${members.length}`), list);
     const check = id === "untested" && checkYourself(flags);
     return section({ id, title, note }, check, id === "not-affected" ? closed : list);
   });

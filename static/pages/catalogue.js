@@ -17,7 +17,7 @@ const NOTES = {
   failing: "Some result is wrong, crashes or hangs, and no flag excuses it.",
   differing: "The answer changes, but only where a flag or a default allows it.",
   passing: "Not reproduced on this server yet. The toolchain or chip that it needs may be missing.",
-  untested: "No volunteer has been able to run these.",
+  untested: "Nobody has run these yet.",
 };
 
 /** @type {Record<string, (reproducer: ReproducerBrief) => import("../lib/dom.js").Content>} */

@@ -33,7 +33,7 @@ export async function render({ params, query }) {
       words: {
         charged: `Failures that depend on the ${noun}`,
         none: `No finding names this ${noun}. Only what was run is known.`,
-        others: `These ran on it, but nothing ties them to the ${noun}.`,
+        others: `These ran on it, but no finding blames the ${noun}.`,
       },
       columns: "compiler,compiler_version",
       neighbours: options.some(({ current }) => !current) && choices(noun, options),

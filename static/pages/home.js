@@ -52,7 +52,7 @@ function unreproduced(reproducers) {
       h(
         "li",
         {},
-        link(links.reproducer(id), title),
+        link(links.reproducer(id), sentence(title)),
         " ",
         quiet(total(counts, EVIDENCE) ? `${counted(counts.pass, "run")} passed` : "untested"),
       ),

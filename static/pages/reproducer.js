@@ -171,10 +171,16 @@ async function evidence(reproducer, query) {
   const known = await factors();
   const chosen = merged(filtersIn(query, known), { reproducer: null, variant: null });
   const filters = merged(chosen, { reproducer: reproducer.id, variant: variant.name });
+  // Under the page's filters, the versions that they leave out would look untested.
+  const whole = merged({
+    reproducer: reproducer.id,
+    variant: variant.name,
+    revision: query.get("revision"),
+  });
   const summary = await get("/summary", filters);
   const none = "No result of this variant matches. Remove a filter, or run it yourself:";
   const parts = [
-    summary.results ? versionsSection(reproducer, filters) : null,
+    total(variant.counts) > 0 && versionsSection(reproducer, whole),
     summary.results
       ? matrixSection(filters, query, summary)
       : notice("Untested", h("p", {}, none), volunteerCommand(reproducer.id)),
@@ -222,7 +228,7 @@ export async function render({ params: { id }, query }) {
   const content = [
     pageHead({
       above: [link(links.catalogue(), "Reproducers"), " / ", joined(about, " · ")],
-      title: reproducer.title,
+      title: sentence(reproducer.title),
       data: {
         JSON: links.api(path, revision),
         Feed: links.api("/findings.atom", { reproducer: id }),

@@ -89,8 +89,14 @@ test("a fleet", async (t) => {
     assert.match(await tab.text("#others"), /OpenMP sum/);
   });
 
+  await t.test("a filter does not make the other versions look untested", async () => {
+    await tab.visit("/reproducers/gcc-ivopts-null-base?compiler=gcc&compiler_version=12.2.0");
+    assert.doesNotMatch(await tab.text(".matrix tbody"), /11\.1\.0/);
+    assert.match(await tab.text("#versions"), /11\.1\.0\s+wrong/);
+  });
+
   await t.test("emulators are marked, and can be left out", async () => {
-    await tab.visit("/reproducers/gcc-ivopts-null-base?by=hardware&fold=no");
+    await tab.visit("/reproducers/gcc-ivopts-null-base?by=hardware&fold=no&flag=-O2");
     assert.match(await tab.text(".matrix tbody"), /emulated/);
     await tab.click(page.getByRole("link", { name: "Leave them out" }));
     assert.doesNotMatch(await tab.text(".matrix tbody"), /emulated/);

@@ -118,6 +118,7 @@ journey(
 
     await page.getByLabel("Output of").fill(`\uFEFF ${JSON.stringify(info, null, 2)}\r\n`);
     await tab.click(page.getByRole("button", { name: "Check" }));
+    await tab.click(page.getByRole("link", { name: /differs as permitted/ }));
     await page.reload().then(tab.settled);
     assert.match(await tab.text("#permitted"), /not bugs[^]*fastmath-kahan/);
     assert.ok(!page.url().includes("private-id"));
