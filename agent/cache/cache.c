@@ -109,7 +109,8 @@ void cache_put(struct cache *cache, const char *key, const void *data, size_t si
     file_write(arena_printf(&arena, "%s/%s", cache->folder, key), entry.data, entry.size, 0600,
                &ignored);
     cache->written = true;
-    if ((cache->bytes_since_trim += on_disk((int64_t)entry.size)) > cache->bytes_max / 8) {
+    cache->bytes_since_trim += on_disk((int64_t)entry.size);
+    if (cache->bytes_since_trim > cache->bytes_max / 8) {
         cache->bytes_since_trim = 0;
         trim(cache);
     }

@@ -220,7 +220,7 @@ static void ask(struct arena *arena, struct x86_facts *facts, uint32_t leaf, uin
     uint32_t *r = answer.registers;
 
     /* Past its last leaf, an Intel CPU repeats that one. The hypervisor's is known by its text. */
-    if (leaf != HYPERVISOR_LEAF && leaf > __get_cpuid_max(leaf & EXTENDED(0), NULL))
+    if (leaf != HYPERVISOR_LEAF && leaf > (uint32_t)__get_cpuid_max(leaf & EXTENDED(0), NULL))
         return;
     __cpuid_count(leaf, subleaf, r[EAX], r[EBX], r[ECX], r[EDX]);
     *LIST_PUSH(arena, &facts->leaves) = answer;

@@ -13,7 +13,10 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#ifdef __SANITIZE_ADDRESS__
+
+#include "common/base/sanitizer.h"
+
+#ifdef UNDER_ADDRESS_SANITIZER
 #include <sanitizer/asan_interface.h>
 #endif
 
@@ -354,7 +357,7 @@ struct process_result supervisor_run(struct arena *arena, const struct spawn *sp
     supervise(job);
 
     struct process_result result = result_of(arena, job);
-#ifdef __SANITIZE_ADDRESS__
+#ifdef UNDER_ADDRESS_SANITIZER
     /* The child's frames never returned, so their red zones are still marked. */
     __asan_unpoison_memory_region(job->child_stack, STACK_BYTES);
 #endif

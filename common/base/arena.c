@@ -5,8 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/sanitizer.h"
+
 /* Under AddressSanitizer each allocation is a block of its own, so that overruns are seen. */
-#ifdef __SANITIZE_ADDRESS__
+#ifdef UNDER_ADDRESS_SANITIZER
 enum { BLOCK_BYTES = 0 };
 #else
 enum { BLOCK_BYTES = 16 * 1024 };
