@@ -245,7 +245,7 @@ bool setting_duration(const struct settings *settings, const char *name, int64_t
     if (!text)
         return true;
     double seconds = parse_duration(text);
-    if (seconds <= 0 || seconds > (double)DURATION_S_MAX)
+    if (seconds * 1000 < 1 || seconds > (double)DURATION_S_MAX)
         return error_set(error, "--%s must be a time such as 90s, 5m or 2h, not '%s'", name, text);
     *duration_ms = (int64_t)(seconds * 1000);
     return true;

@@ -35,9 +35,18 @@ static bool take_number(const char **text, double *number)
     if (!isdigit((unsigned char)digits[*digits == '.']))
         return false;
     *number = strtod(*text, &end);
-    if (*end == 'D' && (end[1] == '+' || end[1] == '-') && isdigit((unsigned char)end[2]))
-        *number *= pow(10, (double)strtol(end + 1, &end, 10));
-    *text = end;
+    size_t length = (size_t)(end - *text);
+    if (*end == 'D' && (end[1] == '+' || end[1] == '-') && isdigit((unsigned char)end[2])) {
+        /* Multiplying by a power of ten would round twice, and can overflow on the way. */
+        struct arena arena = {0};
+        char *copy = arena_copy(&arena, *text, length + 2 + strspn(end + 2, "0123456789"));
+
+        copy[length] = 'E';
+        *number = strtod(copy, &end);
+        length = (size_t)(end - copy);
+        arena_free(&arena);
+    }
+    *text += length;
     return true;
 }
 

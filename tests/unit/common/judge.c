@@ -76,6 +76,8 @@ static void printed_numbers_match_within_a_tolerance(void **state)
     assert_false(output_matches("1 2", "12", 0));
     assert_true(output_matches("x=1.0000001, y=-2e3", "x=1, y=-2000.0001", 1e-6));
     assert_true(output_matches("0.1D+03 1e-12", "100 0", 1e-9));
+    assert_true(output_matches("-0D+999", "-0D+999", 1e-12));
+    assert_true(output_matches("0.1D+309 0.3D-04", "1e308 3e-5", 1e-17));
     assert_false(output_matches("1.001", "1", 1e-6));
     assert_false(output_matches("1 2", "1", 1e-6));
     assert_false(output_matches("1", "1 2", 1e-6));

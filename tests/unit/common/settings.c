@@ -83,9 +83,9 @@ static void durations_are_read_or_refused(void **state)
     static const struct {
         const char *text;
         int64_t ms;
-    } cases[] = {{"90", 90000},    {"5m", 300000}, {"5 MIN", 300000}, {"1h30m", 5400000},
-                 {"0.5s", 500},    {"1h30", -1},   {"0", -1},         {"-5m", -1},
-                 {"5 months", -1}, {"1e99", -1}};
+    } cases[] = {{"90", 90000},  {"5m", 300000},   {"5 MIN", 300000}, {"1h30m", 5400000},
+                 {"0.0001", -1}, {"0.5s", 500},    {"1h30", -1},      {"0", -1},
+                 {"-5m", -1},    {"5 months", -1}, {"1e99", -1}};
 
     (void)state;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
