@@ -1,0 +1,119 @@
+/* What compilers print: banners, drivers' plans, macros, complaints and listings. Each reader gets
+ * the same text, since any compiler may print anything. */
+#include <string.h>
+
+#include "agent/client/secrets.h"
+#include "agent/runner/emitted.h"
+#include "agent/toolchain/permits.h"
+#include "common/base/text.h"
+#include "common/protocol/banner.h"
+#include "tests/fuzz/support/fuzz.h"
+
+/* One text that the server refuses would lose every result of its batch. */
+static void require_sendable(struct arena *arena, json_t *json, bool is_toolchain)
+{
+    struct error error;
+    struct field root = field_root(arena, json, &error);
+
+    REQUIRE(json);
+    if (is_toolchain)
+        toolchain_info_decode(&root, &(struct toolchain_info){0});
+    else
+        result_decode(&root, 1, 0, &(struct result){0});
+    REQUIRE_OK(fields_ok(&root), error);
+    json_decref(json);
+}
+
+static void try_banner(struct arena *arena, const char *text)
+{
+    struct toolchain_info info = {0};
+
+    banner_parse(arena, text, &info);
+    const struct tool tools[] = {info.compiler, info.assembler, info.linker, info.libc};
+    for (size_t i = 0; i < COUNT_OF(tools); i++)
+        REQUIRE(!tools[i].build ||
+                !(strstr(tools[i].build, "/home/") || strstr(tools[i].build, "://")));
+    if (!info.compiler.family)
+        info.compiler = (struct tool){"gcc", "12"};
+    require_sendable(arena, toolchain_info_encode(&info), true);
+}
+
+static void try_plan_and_macros(struct arena *arena, const char *text)
+{
+    struct plan plan = plan_parse(arena, text);
+    struct facts facts = facts_from_macros(arena, text);
+
+    facts_add_gcc_options(&facts, text);
+    for (size_t i = 1; i < facts.isa.count; i++)
+        REQUIRE(strcmp(facts.isa.items[i - 1], facts.isa.items[i]) < 0);
+    permit_set permits = nvcc_permits(&plan) | gcc_permits(&plan, LANGUAGE_C, &facts) |
+                         gcc_permits(&plan, LANGUAGE_FORTRAN, &facts) |
+                         llvm_permits(&plan, LANGUAGE_C, &facts);
+    REQUIRE(permits < PERMIT_BIT(PERMIT_COUNT));
+}
+
+/* A driver's way of quoting gives back any word. */
+static void try_quoting(struct arena *arena, const char *text)
+{
+    const char *word = arena_copy(arena, text, strcspn(text, "\n"));
+    char *quoted = arena_alloc(arena, strlen(word) + 1, 2), *out = quoted;
+
+    for (const char *c = word; *c; c++) {
+        if (strchr("\\\"$", *c))
+            *out++ = '\\';
+        *out++ = *c;
+    }
+    struct plan plan = plan_parse(arena, arena_printf(arena, " cc1 \"%s\" -O2\n", quoted));
+    REQUIRE(strlist_equal(plan.compile, STRLIST("cc1", word, "-O2")));
+}
+
+static struct setback of_failed_build(struct arena *arena, const char *text)
+{
+    struct process_result ended = {PROCESS_EXITED, 1, .out = "", .err = text};
+
+    ended.err_size = strlen(text);
+    return symptoms_of_build(arena, "compiler", &ended);
+}
+
+static void try_symptoms(struct arena *arena, const char *text)
+{
+    struct setback setback = of_failed_build(arena, text);
+    struct result result = {0, "some-case", "host", "0123", .gpu = NO_GPU};
+
+    REQUIRE(setback.outcome != OUTCOME_PASS && setback.reason);
+    result.outcome = setback.outcome;
+    result.reason = setback.reason;
+    result.log = setback.log;
+    require_sendable(arena, result_encode(arena, &result), false);
+
+    /* Whatever else it says, a compiler that ran out of disk is not accused. */
+    const char *full = arena_printf(arena, "%s: No space left on device", text);
+    REQUIRE(of_failed_build(arena, full).outcome == OUTCOME_SKIPPED);
+}
+
+/* Nothing that a log says before a path saves the path from scrubbing. */
+static void try_scrubbing(struct arena *arena, const char *text)
+{
+    const char *log = arena_printf(arena, "%s\n/home/ada/unpublished/a.c:3: error", text);
+    const char *scrubbed = secrets_hide_places(arena, &(struct secrets){0}, log);
+
+    REQUIRE(text_ends(scrubbed, "\n<path>/a.c:3: error"));
+}
+
+static void try_listing(struct arena *arena, const char *text)
+{
+    const char *longer = arena_printf(arena, "%s\n\tadd.rn.f32 %%f1, %%f2, %%f3;\n", text);
+    int count = listing_count_opcode(arena, text, "add.f32");
+
+    REQUIRE(listing_count_opcode(arena, longer, "add.f32") == count + 1);
+    REQUIRE(listing_count_opcode(arena, text, "add") >= count);
+}
+
+void fuzz_one(struct arena *arena, struct file input)
+{
+    static void (*const readers[])(struct arena *, const char *) = {
+        try_banner, try_plan_and_macros, try_quoting, try_symptoms, try_scrubbing, try_listing};
+
+    for (size_t i = 0; i < COUNT_OF(readers); i++)
+        readers[i](arena, input.data);
+}

@@ -1,0 +1,86 @@
+/* A report, as the server and `submit` take it: decoded, judged, encoded again and scrubbed. */
+#include <string.h>
+
+#include "agent/client/scrub.h"
+#include "tests/fuzz/support/fuzz.h"
+
+static bool decode(struct arena *arena, const char *text, size_t size, struct report *report,
+                   struct error *error)
+{
+    json_t *json = json_parse(text, size, error);
+    bool ok = json && report_decode(arena, json, BATCH_RESULTS_MAX, report, error);
+
+    /* Whatever still points into the JSON is now a use after free. */
+    json_decref(json);
+    return ok;
+}
+
+/* What one program writes the other must take, and read as the same. */
+static void require_round_trip(struct arena *arena, const struct report *report)
+{
+    struct buffer printed = {0};
+    struct report again;
+    struct error error;
+
+    report_print(report, NULL, &printed);
+    REQUIRE_OK(decode(arena, printed.data, printed.size, &again, &error), error);
+    json_t *before = report_encode(report), *after = report_encode(&again);
+    REQUIRE(json_equal(before, after));
+    json_decref(before);
+    json_decref(after);
+    buffer_free(&printed);
+}
+
+static void require_fair_judgement(struct result result)
+{
+    const struct reproducer *reproducer = catalogue_find(fuzz_catalogue(), result.reproducer);
+    const struct variant *variant =
+        reproducer ? reproducer_variant(reproducer, result.variant) : NULL;
+
+    if (!variant)
+        return;
+    enum outcome outcome = result_judge(variant, &result);
+    if (result.outcome == OUTCOME_SKIPPED || result.outcome == OUTCOME_BUILD_ERROR)
+        REQUIRE(outcome == result.outcome);
+
+    /* The server agrees with an agent that judged by the same code. */
+    result.outcome = outcome;
+    REQUIRE(result_judge(variant, &result) == outcome);
+
+    /* The expected bits are the manifest's, whatever a report says of them. */
+    for (size_t i = 0; i < result.checks.count; i++)
+        result.checks.items[i].want = result.checks.items[i].got;
+    REQUIRE(result_judge(variant, &result) == outcome);
+
+    /* A permit can excuse a value. It can neither accuse, nor make a pass. */
+    result.permits = PERMIT_BIT(PERMIT_COUNT) - 1;
+    enum outcome excused = result_judge(variant, &result);
+    REQUIRE(excused == outcome || (excused == OUTCOME_DIFFERS && outcome != OUTCOME_PASS));
+}
+
+void fuzz_one(struct arena *arena, struct file input)
+{
+    struct secrets secrets = {0};
+    struct report report;
+    struct error error;
+
+    if (!decode(arena, input.data, input.size, &report, &error)) {
+        require_clear_error(&error);
+        return;
+    }
+    require_round_trip(arena, &report);
+    for (size_t i = 0; i < report.results.count; i++) {
+        const struct result *result = &report.results.items[i];
+
+        REQUIRE(result->toolchain < report.toolchains.count);
+        REQUIRE(result->gpu == NO_GPU || (size_t)result->gpu < report.machine.gpus.count);
+        require_fair_judgement(result_clone(arena, result));
+    }
+
+    /* Scrubbing must never turn a good report into one that the server refuses. */
+    secrets_add_user(arena, &secrets, "ada");
+    secrets_add_host(arena, &secrets, "node7.example.org");
+    secrets_add_folder(arena, &secrets, "/home/ada/my work");
+    report_scrub_of(arena, &secrets, &report);
+    require_round_trip(arena, &report);
+}
