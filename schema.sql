@@ -11,7 +11,28 @@ CREATE TABLE volunteer (
     token_hash  TEXT NOT NULL UNIQUE,
     created     INTEGER NOT NULL,
     -- A quarantined volunteer's results are kept, but appear nowhere.
-    quarantined INTEGER NOT NULL DEFAULT 0 CHECK (quarantined IN (0, 1))
+    quarantined INTEGER NOT NULL DEFAULT 0 CHECK (quarantined IN (0, 1)),
+    -- Only a trusted volunteer's results confirm or dispute a finding.
+    trusted     INTEGER NOT NULL DEFAULT 0 CHECK (trusted IN (0, 1)),
+    revoked     INTEGER NOT NULL DEFAULT 0 CHECK (revoked IN (0, 1)),
+    -- How much they added to the dimensions on the last day (since 1970) that they added any.
+    new_values     INTEGER NOT NULL DEFAULT 0,
+    new_values_day INTEGER NOT NULL DEFAULT 0
+) STRICT;
+
+CREATE TABLE invitation (
+    code_hash TEXT PRIMARY KEY,
+    uses_left INTEGER NOT NULL CHECK (uses_left >= 0),
+    expires   INTEGER NOT NULL,
+    trusted   INTEGER NOT NULL CHECK (trusted IN (0, 1))
+) STRICT;
+
+-- What operators did. `arguments` is JSON.
+CREATE TABLE action (
+    id        INTEGER PRIMARY KEY,
+    time      INTEGER NOT NULL,
+    name      TEXT NOT NULL,
+    arguments TEXT NOT NULL
 ) STRICT;
 
 -- An agent chooses `own_id`, which means something only with its volunteer. It is also the

@@ -1,9 +1,13 @@
-/* The server's subcommands. Each is defined in the file of its name. */
+/* The server's subcommands. Each is defined in the file of its name, or in the one beside it. */
 #ifndef CULPRIT_SERVER_COMMANDS_H
 #define CULPRIT_SERVER_COMMANDS_H
 
 #include "common/base/command.h"
 
 extern const struct command serve_command;
+/* operate.c */
+extern const struct command volunteers_command, trust_command, distrust_command, quarantine_command,
+    release_command, revoke_command, rotate_command, invite_command, remove_command,
+    actions_command;
 
 #endif

@@ -3,7 +3,19 @@
 int main(int argc, char **argv)
 {
     static const struct command *const commands[] = {
+        // clang-format off
         &serve_command,
+        &volunteers_command,
+        &trust_command,
+        &distrust_command,
+        &quarantine_command,
+        &release_command,
+        &revoke_command,
+        &rotate_command,
+        &invite_command,
+        &remove_command,
+        &actions_command,
+        // clang-format on
     };
     static const struct program program = {
         .name = "culprit-server",

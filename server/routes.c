@@ -35,6 +35,9 @@ const struct route routes[] = {
     {"GET", API "/reports/{id}", report_show, READS},
 
     {"POST", API "/volunteers", volunteer_create},
+    {"GET", API "/volunteers/me", volunteer_show, .needs_token = true},
+    {"POST", API "/volunteers/me/token", token_rotate, .needs_token = true},
+    {"DELETE", API "/volunteers/me/token", token_revoke, .needs_token = true},
     {"DELETE", API "/volunteers/me", volunteer_forget, .needs_token = true},
     {"DELETE", API "/volunteers/me/machines/{id}", volunteer_forget, .needs_token = true},
 

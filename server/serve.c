@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/base/text.h"
+#include "server/admin/admin.h"
 #include "server/commands.h"
 #include "server/findings/analyst.h"
 #include "server/http/daemon.h"
@@ -11,27 +12,15 @@
 #define DEFAULT_ADDRESS "127.0.0.1:8080"
 
 static const struct command_option options[] = {
-    {"db", "FILE", "The database, which is made if need be (default: in the XDG data folder)"},
     {"listen", "HOST:PORT",
      "Where to listen; port 0 takes a free one (default " DEFAULT_ADDRESS ")"},
     {"url", "URL", "The address that visitors use, for permalinks behind a proxy"},
     {"reproducers", "DIR", "Also serve the reproducers in this folder", .repeats = true},
+    {"registration", "open|invitation", "Who can become a volunteer (default open)"},
+    {"machines-confirm", NULL,
+     "For a lab: two machines of one trusted volunteer confirm a finding"},
     {0},
 };
-
-static const char *database_path(const struct settings *settings, struct error *error)
-{
-    const char *path = setting_text(settings, "db");
-    const char *folder = xdg_directory(settings->arena, XDG_DATA);
-
-    if (path)
-        return path;
-    if (!folder)
-        error_set(error, "there is no home folder for the database: give --db FILE");
-    else if (directory_make(folder, error))
-        return arena_printf(settings->arena, "%s/culprit.db", folder);
-    return NULL;
-}
 
 static bool read_public_url(const struct settings *settings, struct server *server,
                             struct error *error)
@@ -46,47 +35,73 @@ static bool read_public_url(const struct settings *settings, struct server *serv
     return true;
 }
 
-static bool open_store(const struct settings *settings, struct server *server, struct error *error)
+static bool read_registration(const struct settings *settings, struct server *server,
+                              struct error *error)
 {
-    const char *path = database_path(settings, error);
+    static const char *const kinds[] = {"open", "invitation"};
+    const char *text = setting_text(settings, "registration");
+    int kind = text ? text_index(text, kinds, COUNT_OF(kinds)) : 0;
+
+    server->invitation_only = kind == 1;
+    return kind >= 0 ||
+           error_set(error, "--registration must be open or invitation, not '%s'", text);
+}
+
+static bool open_store(const struct settings *settings, const char *path, struct server *server,
+                       struct error *error)
+{
     struct catalogue catalogue;
     struct arena arena = {0};
 
-    if (path && catalogue_load(&arena, setting_list(settings, "reproducers"), &catalogue, error))
+    if (catalogue_load(&arena, setting_list(settings, "reproducers"), &catalogue, error))
         server->store = store_open(path, &catalogue, error);
     arena_free(&arena);
-    return server->store != NULL;
+    if (!server->store)
+        return false;
+    store_policy(server->store)->machines_confirm = setting_switch(settings, "machines-confirm");
+    return true;
 }
 
-static enum exit_status serve(const struct settings *settings, struct error *error)
+/* Threads inherit the mask, so the signals that are returned reach only sigwait(). */
+static sigset_t take_signals(void)
 {
-    const char *address = setting_text(settings, "listen");
-    struct server server = {0};
-    struct daemon daemon;
     sigset_t endings;
-    int ending;
 
-    /* Threads inherit the mask, so these signals reach only sigwait(). */
     sigemptyset(&endings);
     sigaddset(&endings, SIGTERM);
     sigaddset(&endings, SIGINT);
     pthread_sigmask(SIG_BLOCK, &endings, NULL);
-    signal(SIGPIPE, SIG_IGN);
     /* A limit on file size then fails the write, as a full disk does. */
     signal(SIGXFSZ, SIG_IGN);
+    return endings;
+}
 
-    if (!read_public_url(settings, &server, error) ||
+static enum exit_status serve(const struct settings *settings, struct error *error)
+{
+    const char *address = setting_text(settings, "listen"), *path = database_path(settings, error);
+    struct admin_listener *listener = NULL;
+    sigset_t endings = take_signals();
+    struct server server = {0};
+    struct daemon daemon;
+    int ending;
+
+    if (!path || !read_public_url(settings, &server, error) ||
+        !read_registration(settings, &server, error) ||
         !daemon_bind(settings->arena, &daemon, address ? address : DEFAULT_ADDRESS, error))
         return EXIT_TROUBLE;
-    if (open_store(settings, &server, error))
+    if (open_store(settings, path, &server, error))
         server.analyst = analyst_start(server.store, error);
-    bool started = server.analyst && daemon_start(&daemon, &server, error);
+    if (server.analyst)
+        listener = admin_listen(&server, path, error);
+    bool started = listener && daemon_start(&daemon, &server, error);
     if (started) {
         printf("%s\n", daemon.url);
         fflush(stdout);
         sigwait(&endings, &ending);
     }
     daemon_stop(&daemon);
+    if (listener)
+        admin_stop(listener);
     if (server.analyst)
         analyst_stop(server.analyst);
     if (server.store)
@@ -99,6 +114,6 @@ const struct command serve_command = {
     .summary = "Take agents' reports, and serve the dashboard and the API.",
     .examples = "culprit-server serve --db culprit.db\n"
                 "culprit-server serve --db culprit.db --listen 0.0.0.0:8080 --reproducers ours/\n",
-    .options = {options},
+    .options = {database_options, options},
     .run = serve,
 };

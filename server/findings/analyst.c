@@ -64,7 +64,10 @@ static bool analyse(struct analyst *analyst, struct subject *subject, struct are
     if (changes == subject->changes)
         return true;
 
-    struct findings_options options = {.previous = subject->document, .now_s = time(NULL)};
+    struct findings_options options = {.machines_confirm =
+                                           store_policy(analyst->store)->machines_confirm,
+                                       .previous = subject->document,
+                                       .now_s = time(NULL)};
     if (!publish(analyst, subject, findings_encode(findings_infer(arena, &evidence, &options)),
                  arena, error))
         return false;

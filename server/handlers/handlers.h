@@ -16,6 +16,7 @@ handler finding_list, finding_show, feed_show;         /* findings.c */
 handler affected_by_query, affected_by_body;           /* affected.c */
 handler report_list, report_create, report_show;       /* reports.c */
 handler volunteer_create, volunteer_forget;            /* volunteers.c */
+handler volunteer_show, token_rotate, token_revoke;    /* volunteers.c */
 handler openapi_show;                                  /* openapi.c */
 handler page_fixed, page_reproducer, page_compiler, page_cpu, page_gpu, page_result, page_report,
     file_show; /* pages.c */

@@ -49,6 +49,7 @@ struct member {
     /* Of an environment. */
     int64_t volunteer, machine; /* rows */
     bool hidden;                /* by quarantine */
+    bool trusted;
 };
 
 struct vocabulary {

@@ -232,12 +232,13 @@ static bool write_batch(struct store *store, struct database *db, void *context,
                          BIND(NUMBER(time(NULL))));
     if (!sql_number(db, "SELECT id FROM volunteer WHERE id = ?1", BIND(NUMBER(in->volunteer))))
         return error_set_field(error, "Authorization", "this volunteer has just been deleted");
+    struct novelty mark = novelty_mark(store, db);
     in->machine_row = intern_machine(in);
     if (!intern_report(in, error))
         return false;
     add_results(in);
     add_diagnoses(in);
-    return true;
+    return novelty_charge(db, in->volunteer, &mark, error);
 }
 
 bool store_ingest(struct store *store, struct arena *arena, int64_t volunteer,

@@ -92,6 +92,7 @@ static void read_environment(struct loader *loader, const struct query *q, struc
     member->volunteer = query_number(q, 5);
     member->input.volunteer_id = query_text(q, 6, loader->arena);
     member->hidden = query_number(q, 7);
+    member->trusted = query_number(q, 8);
 }
 
 static void read_toolchain(struct loader *loader, const struct query *q, struct member *member)
@@ -114,7 +115,7 @@ static const struct {
                             " FROM revision WHERE id > ?1 ORDER BY id",
                             read_revision},
     [DIMENSION_ENVIRONMENT] = {"SELECT e.id, e.description, e.gpu, m.id, m.public_id,"
-                               "       v.id, v.public_id, v.quarantined"
+                               "       v.id, v.public_id, v.quarantined, v.trusted"
                                " FROM environment e JOIN machine m ON m.id = e.machine"
                                " JOIN volunteer v ON v.id = m.volunteer"
                                " WHERE e.id > ?1 ORDER BY e.id",

@@ -36,6 +36,7 @@ enum { IDLE_READERS_MAX = 8 };
 struct store {
     char *path;
     int lock_fd;
+    struct policy policy;
 
     pthread_mutex_t queue_lock;
     pthread_cond_t queue_moved;
@@ -55,6 +56,17 @@ struct store {
 
 /* Queues the job, and waits until it is durable or has failed. */
 bool store_run(struct store *store, struct job job, struct error *error);
+
+/* Where the dimensions ended before a batch was written. */
+struct novelty {
+    int64_t last_ids[4];
+    int64_t limit;
+};
+
+struct novelty novelty_mark(const struct store *store, struct database *db);
+/* Charges the volunteer for the rows since the mark, or refuses them. */
+bool novelty_charge(struct database *db, int64_t volunteer, const struct novelty *mark,
+                    struct error *error);
 
 /* Adds to the index the rows that it has not seen. */
 bool mirror_catch_up(struct store *store, struct error *error);

@@ -61,7 +61,8 @@ struct store *store_open(const char *path, const struct catalogue *catalogue, st
     store->path = arena_printf(&store->index.dictionary.arena, *path == '/' ? "%s" : "./%s", path);
     store->index.loading = true;
     if (lock_file(store, error) && open_writer(store, error) &&
-        publish_catalogue(store->writer, catalogue, error) && mirror_catch_up(store, error)) {
+        (!catalogue || publish_catalogue(store->writer, catalogue, error)) &&
+        mirror_catch_up(store, error)) {
         store->index.loading = false;
         return store;
     }
@@ -76,6 +77,11 @@ bool store_roll_up(struct store *store)
     bool worked = index_roll_up(&store->index);
     pthread_rwlock_unlock(&store->index_lock);
     return worked;
+}
+
+struct policy *store_policy(struct store *store)
+{
+    return &store->policy;
 }
 
 void store_close(struct store *store)

@@ -11,9 +11,22 @@
 struct store;
 
 /* Opens or makes the database, makes the catalogue's revisions the current ones, and loads the
- * index. Only one process can have a database open. */
+ * index. Only one process can have a database open. With no catalogue, the current revisions stay.
+ */
 struct store *store_open(const char *path, const struct catalogue *catalogue, struct error *error);
 void store_close(struct store *store);
+
+/* How far volunteers are believed. It starts as zeroes, and is set before any thread uses it. */
+struct policy {
+    bool machines_confirm;      /* as in findings_options */
+    int64_t new_values_per_day; /* of one untrusted volunteer; 0 for no limit */
+};
+
+enum { DAY_S = 24 * 3600 };
+/* The field of the error with which store_ingest() refuses a batch past that limit. */
+#define NEW_VALUES_FIELD "new-values"
+
+struct policy *store_policy(struct store *store);
 
 /* Opening leaves the rollups to be built, so that serving starts sooner. Call this until it returns
  * false. Answers are the same before then, only slower. */
@@ -42,6 +55,9 @@ struct registration {
 
 bool store_register(struct store *store, struct arena *arena, struct registration *registration,
                     struct error *error);
+/* The same, taking one use of an invitation's code, unless that is NULL. */
+bool store_register_invited(struct store *store, struct arena *arena, const char *invitation,
+                            struct registration *registration, struct error *error);
 
 struct receipt {
     const char *report; /* its public id */

@@ -1,53 +1,13 @@
-/* Volunteers: their tokens, their quarantine, and deleting what they sent. */
-#include <string.h>
-#include <time.h>
-
-#include "common/base/hash.h"
+/* Changes to all of a volunteer's results at once: trust, quarantine and deletion. */
 #include "server/store/private.h"
-#include "server/store/records.h"
-
-enum { PUBLIC_ID_DIGITS = 16 };
-
-/* A token is random and long, so a quick hash is enough. */
-static const char *token_hash(struct arena *arena, const char *token)
-{
-    return hash_of(arena, token, strlen(token));
-}
-
-int64_t volunteer_by_token(const struct view *view, const char *token)
-{
-    return sql_number(view->db, "SELECT id FROM volunteer WHERE token_hash = ?1",
-                      BIND(TEXT(token_hash(view->arena, token))));
-}
-
-static bool write_volunteer(struct store *store, struct database *db, void *values,
-                            struct error *error)
-{
-    (void)store, (void)error;
-    sql_insert(db, "INSERT INTO volunteer (public_id, token_hash, created) VALUES (?1, ?2, ?3)",
-               values);
-    return true;
-}
-
-bool store_register(struct store *store, struct arena *arena, struct registration *registration,
-                    struct error *error)
-{
-    registration->token = arena_printf(arena, "%s%s", random_id(arena), random_id(arena));
-    registration->public_id = arena_copy(arena, random_id(arena), PUBLIC_ID_DIGITS);
-
-    const struct binding *values =
-        BIND(TEXT(registration->public_id), TEXT(token_hash(arena, registration->token)),
-             NUMBER(time(NULL)));
-    return store_run(store, (struct job){.write = write_volunteer, .context = (void *)values},
-                     error);
-}
+#include "server/store/standing.h"
 
 /* A change to some of one volunteer's environments. */
 struct change {
     struct arena arena;
     int64_t volunteer;
     const char *machine; /* NULL for all of them */
-    bool quarantined;
+    bool quarantined, trusted;
 
     bool *chosen; /* by environment id */
     struct id_list unused[DIMENSION_COUNT];
@@ -164,6 +124,40 @@ bool store_quarantine(struct store *store, int64_t volunteer, bool quarantined, 
 {
     struct change change = {.volunteer = volunteer, .quarantined = quarantined};
     struct job job = {write_quarantine, mirror_quarantine, &change, .alone = true};
+    bool ok = store_run(store, job, error);
+
+    arena_free(&change.arena);
+    return ok;
+}
+
+static bool write_trust(struct store *store, struct database *db, void *context,
+                        struct error *error)
+{
+    struct change *change = context;
+
+    choose_environments(change, &store->index.dictionary, 0);
+    return sql_change(db, "UPDATE volunteer SET trusted = ?2 WHERE id = ?1",
+                      BIND(NUMBER(change->volunteer), NUMBER(change->trusted))) ||
+           error_set_field(error, "volunteer", "there is no such volunteer");
+}
+
+static void mirror_trust(struct index *index, void *context)
+{
+    const struct change *change = context;
+    const struct dictionary *dictionary = &index->dictionary;
+
+    for (uint32_t id = 0; id < dictionary->members[DIMENSION_ENVIRONMENT].count; id++)
+        if (change->chosen[id])
+            dictionary_member(dictionary, DIMENSION_ENVIRONMENT, id)->trusted = change->trusted;
+    for (uint32_t id = 0; id < dictionary->members[DIMENSION_REVISION].count; id++)
+        if (index_changes(index, id))
+            index_touch(index, id);
+}
+
+bool store_trust(struct store *store, int64_t volunteer, bool trusted, struct error *error)
+{
+    struct change change = {.volunteer = volunteer, .trusted = trusted};
+    struct job job = {write_trust, mirror_trust, &change, .alone = true};
     bool ok = store_run(store, job, error);
 
     arena_free(&change.arena);

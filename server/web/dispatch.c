@@ -5,7 +5,7 @@
 
 #include "common/base/hash.h"
 #include "common/base/text.h"
-#include "server/store/records.h"
+#include "server/store/standing.h"
 #include "server/web/gzip.h"
 #include "server/web/parameters.h"
 #include "server/web/url.h"
@@ -96,17 +96,29 @@ static bool authenticate(struct request *request, struct reply *refusal)
     struct strlist words =
         strlist_words(request->arena, request->authorization ? request->authorization : "");
     bool has_token = words.count == 2 && strcasecmp(words.items[0], "Bearer") == 0;
+    struct standing standing = {0};
     struct view view;
 
     if (has_token) {
         bool readable = view_open(&view, request->server->store, request->arena, &request->error);
 
         if (readable)
-            request->volunteer = volunteer_by_token(&view, words.items[1]);
+            standing = standing_by_token(&view, request->token = words.items[1]);
         if (!readable || !view_close(&view, &request->error)) {
             *refusal = reply_unavailable(&request->error);
             return false;
         }
+    }
+    request->volunteer = standing.volunteer;
+    request->volunteer_id = standing.public_id;
+    request->trusted = standing.trusted;
+    if (standing.revoked) {
+        error_set_field(
+            &request->error, "Authorization",
+            "the token of volunteer %s has been revoked; the operator can issue another",
+            standing.public_id);
+        *refusal = reply_problem(403, &request->error);
+        return false;
     }
     if (request->volunteer)
         return true;

@@ -10,6 +10,7 @@ struct server {
     struct store *store;
     struct analyst *analyst;
     const char *public_url; /* without a last slash; NULL to go by the Host header */
+    bool invitation_only;
 };
 
 enum { PATH_ARGUMENTS_MAX = 2, PARAMETERS_MAX = 500 };
@@ -32,7 +33,9 @@ struct request {
     struct strlist segments;                   /* of the path */
     const char *arguments[PATH_ARGUMENTS_MAX]; /* what stood at each {name} of the route */
     LIST(struct parameter) parameters;
-    int64_t volunteer;    /* if the route needs a token */
+    int64_t volunteer; /* if the route needs a token, as are the next three */
+    const char *token, *volunteer_id;
+    bool trusted;
     struct view view;     /* if the route reads */
     struct filter filter; /* if the route takes filters */
     struct error error;   /* for the handler's use */

@@ -216,6 +216,9 @@ test("every documented route has given a valid reply", async () => {
   const [finding] = (await api.get("/findings")).items;
   for (const path of ["/factors", "/reports", "/reports/r", "/results/1", "/openapi.json", `/findings/${finding.id}`]) await api.get(path);
   for (const { id } of (await api.get("/reproducers")).items) await api.get(`/reproducers/${id}`);
+  await api.succeed("GET", "/volunteers/me", { token });
+  const rotated = await api.succeed("POST", "/volunteers/me/token", { token: await api.register() });
+  await api.succeed("DELETE", "/volunteers/me/token", rotated);
   for (const path of ["/volunteers/me/machines/m1", "/volunteers/me"]) await api.succeed("DELETE", path, { token });
   const documented = Object.entries(api.document.paths).flatMap(([path, item]) => Object.keys(item).map((method) => `${method.toUpperCase()} ${path}`));
   assert.deepEqual([...api.exercised].sort(), documented.sort());

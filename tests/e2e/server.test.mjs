@@ -5,11 +5,11 @@ import { readFileSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { NEXT, ONE, gcc, machine, sampleFolder, startApi, withApi } from "./support/api.mjs";
-import { buildDir, scratch, start, until } from "./support/programs.mjs";
+import { scratch, serverCommand, until } from "./support/programs.mjs";
 
 const newDatabase = () => join(scratch(), "culprit.db");
-const bytesBeside = (db) => readdirSync(dirname(db)).map((name) => readFileSync(join(dirname(db), name), "latin1")).join();
-const serve = (...args) => start(join(buildDir, "culprit-server"), ["serve", ...args]).done;
+const bytesBeside = (db) => readdirSync(dirname(db)).filter((name) => !name.endsWith(".sock")).map((name) => readFileSync(join(dirname(db), name), "latin1")).join();
+const serve = (...args) => serverCommand(["serve", ...args]);
 
 test("outcomes come from bits and permits, and every member comes back", () =>
   withApi({}, async (api) => {

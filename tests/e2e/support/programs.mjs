@@ -106,3 +106,13 @@ export async function startServer({ db = join(scratch(), "culprit.db"), port = 0
 
   return { ...server, url, port: Number(new URL(url).port), db, get, all, stop };
 }
+
+/** Runs one of the server's commands to its end. */
+export const serverCommand = (args, options) => start(join(buildDir, "culprit-server"), args, options).done;
+
+/** Runs an operator's command on a server's database, and returns what it prints. It must succeed. */
+export async function operate({ db }, command, ...args) {
+  const { status, stdout, stderr } = await serverCommand([command, "--db", db, ...args]);
+  if (status !== 0) throw new Error(`${command} gave ${status}:\n${stdout}${stderr}`);
+  return stdout.trim();
+}

@@ -1,0 +1,48 @@
+/* Who may send results, and how far they are believed: tokens, invitations, trust, and the log of
+ * what operators did. Reads are as in records.h, and writes as in store.h. */
+#ifndef CULPRIT_STORE_STANDING_H
+#define CULPRIT_STORE_STANDING_H
+
+#include "server/store/store.h"
+
+struct standing {
+    int64_t volunteer; /* its row; 0 if the token is unknown */
+    const char *public_id;
+    bool trusted, revoked;
+};
+
+struct standing standing_by_token(const struct view *view, const char *token);
+
+/* These two take a public id, and return a volunteer's row. */
+int64_t volunteer_by_id(const struct view *view, const char *public_id);
+int64_t volunteer_by_machine(const struct view *view, const char *public_id);
+
+/* [{id, created, trusted, quarantined, revoked, machines, results, last_report}], oldest first. */
+json_t *record_volunteers(const struct view *view);
+/* [{time, action, arguments}], oldest first. */
+json_t *record_actions(const struct view *view);
+
+bool store_trust(struct store *store, int64_t volunteer, bool trusted, struct error *error);
+
+/* The token stays known, so that its holder can be told, but is good for nothing. */
+bool store_revoke(struct store *store, int64_t volunteer, struct error *error);
+
+/* Returns a token in place of the volunteer's last. A volunteer gives `old`, which must still be
+ * good. An operator gives NULL, which also ends a revocation. */
+const char *store_rotate(struct store *store, struct arena *arena, int64_t volunteer,
+                         const char *old, struct error *error);
+
+struct invitation {
+    int64_t uses, valid_s;
+    bool trusted; /* whoever registers with it */
+};
+
+/* Returns its code. */
+const char *store_invite(struct store *store, struct arena *arena, struct invitation invitation,
+                         struct error *error);
+
+/* `arguments` is JSON. */
+bool store_action(struct store *store, const char *action, const char *arguments,
+                  struct error *error);
+
+#endif
