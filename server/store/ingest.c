@@ -20,8 +20,15 @@ static const struct described_table toolchain_table = DESCRIBED_TABLE("toolchain
 static const struct described_table build_table = DESCRIBED_TABLE("build");
 static const struct described_table reading_table = DESCRIBED_TABLE("reading");
 
-struct digests {
-    const char *build, *reading;
+/* The results of a batch that have the same part share its `id`, which is 0 until it is known. */
+struct part {
+    const char *digest;
+    int64_t *id;
+};
+
+struct parts {
+    int64_t *revision;
+    struct part build, reading;
 };
 
 struct ingest {
@@ -32,7 +39,7 @@ struct ingest {
 
     /* Worked out before the job is queued, so that the one writer has less to do. */
     const char *machine_text, *machine_digest;
-    struct digests *digests; /* by result */
+    struct parts *parts; /* by result */
 
     struct database *db;
     const struct dictionary *dictionary;
@@ -92,30 +99,33 @@ static int64_t intern_toolchain(struct ingest *in, size_t index)
     return *id;
 }
 
-static int64_t intern_part(struct ingest *in, const struct described_table *table,
-                           const char *digest, const struct result *result,
+static int64_t intern_part(struct ingest *in, const struct described_table *table, struct part part,
+                           const struct result *result,
                            char *(*describe)(struct arena *, const struct result *))
 {
-    int64_t id = sql_number(in->db, table->select, BIND(TEXT(digest)));
-
-    if (id)
-        return id;
-    return sql_insert(in->db, table->insert, BIND(TEXT(digest), TEXT(describe(in->arena, result))));
+    if (!*part.id)
+        *part.id = sql_number(in->db, table->select, BIND(TEXT(part.digest)));
+    if (!*part.id)
+        *part.id = sql_insert(in->db, table->insert,
+                              BIND(TEXT(part.digest), TEXT(describe(in->arena, result))));
+    return *part.id;
 }
 
-static int64_t intern_revision(struct ingest *in, const struct result *result)
+static int64_t intern_revision(struct ingest *in, const struct result *result, int64_t *id)
 {
     const struct binding *names =
         BIND(TEXT(result->reproducer), TEXT(result->variant), TEXT(result->revision));
-    int64_t id = sql_number(
-        in->db, "SELECT id FROM revision WHERE reproducer = ?1 AND variant = ?2 AND hash = ?3",
-        names);
 
-    if (id)
-        return id;
-    return sql_insert(
-        in->db, "INSERT INTO revision (reproducer, variant, hash, added) VALUES (?1, ?2, ?3, ?4)",
-        BIND(names[0], names[1], names[2], NUMBER(in->now)));
+    if (!*id)
+        *id = sql_number(
+            in->db, "SELECT id FROM revision WHERE reproducer = ?1 AND variant = ?2 AND hash = ?3",
+            names);
+    if (!*id)
+        *id = sql_insert(
+            in->db,
+            "INSERT INTO revision (reproducer, variant, hash, added) VALUES (?1, ?2, ?3, ?4)",
+            BIND(names[0], names[1], names[2], NUMBER(in->now)));
+    return *id;
 }
 
 static bool intern_report(struct ingest *in, struct error *error)
@@ -149,50 +159,79 @@ static bool intern_report(struct ingest *in, struct error *error)
     return true;
 }
 
-/* Returns the new result's id, or 0 for a repeat. */
-static int64_t add_result(struct ingest *in, const struct result *result, struct digests digests)
+static bool is_repeat(const struct ingest *in, const struct result *result)
 {
-    if (!in->report_is_new &&
-        sql_number(in->db, "SELECT id FROM result WHERE report = ?1 AND seq = ?2",
-                   BIND(NUMBER(in->report_row), NUMBER(result->seq))))
-        return 0;
+    return !in->report_is_new &&
+           sql_number(in->db, "SELECT id FROM result WHERE report = ?1 AND seq = ?2",
+                      BIND(NUMBER(in->report_row), NUMBER(result->seq)));
+}
 
-    int64_t revision = intern_revision(in, result);
+enum { RESULT_COLUMNS = 8, ROWS_AT_ONCE = 25 };
+
+/* Fills one row of RESULT_COLUMNS. */
+static void bind_result(struct ingest *in, const struct result *result, const struct parts *parts,
+                        struct binding *row)
+{
+    int64_t revision = intern_revision(in, result, parts->revision);
     const struct member *member =
         dictionary_member(in->dictionary, DIMENSION_REVISION, (uint32_t)revision);
     const struct variant *variant = member ? member->input.variant : NULL;
 
     in->receipt->unknown += !variant;
-    return sql_insert(
-        in->db,
-        "INSERT INTO result (report, seq, revision, environment, toolchain, build, reading, "
-        "outcome)"
-        " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
-        BIND(NUMBER(in->report_row), NUMBER(result->seq), NUMBER(revision),
-             NUMBER(intern_environment(in, result->gpu)),
-             NUMBER(intern_toolchain(in, result->toolchain)),
-             NUMBER(intern_part(in, &build_table, digests.build, result, build_describe)),
-             NUMBER(intern_part(in, &reading_table, digests.reading, result, reading_describe)),
-             NUMBER(variant ? result_judge(variant, result) : result->outcome)));
+    *row++ = NUMBER(in->report_row);
+    *row++ = NUMBER(result->seq);
+    *row++ = NUMBER(revision);
+    *row++ = NUMBER(intern_environment(in, result->gpu));
+    *row++ = NUMBER(intern_toolchain(in, result->toolchain));
+    *row++ = NUMBER(intern_part(in, &build_table, parts->build, result, build_describe));
+    *row++ = NUMBER(intern_part(in, &reading_table, parts->reading, result, reading_describe));
+    *row = NUMBER(variant ? result_judge(variant, result) : result->outcome);
+}
+
+#define INSERT_RESULTS                                                                             \
+    "INSERT INTO result (report, seq, revision, environment, toolchain, build, reading, outcome)"  \
+    " VALUES "
+#define ROW "(?, ?, ?, ?, ?, ?, ?, ?)"
+#define FIVE(rows) rows ", " rows ", " rows ", " rows ", " rows
+
+/* Starting a statement costs more than the row that it adds, so most go in together. Returns the
+ * last one's id. */
+static int64_t insert_results(struct database *db, const struct binding *rows, size_t count)
+{
+    struct binding some[ROWS_AT_ONCE * RESULT_COLUMNS + 1];
+    int64_t last = 0;
+
+    while (count) {
+        size_t taken = count >= ROWS_AT_ONCE ? ROWS_AT_ONCE : 1;
+
+        memcpy(some, rows, taken * RESULT_COLUMNS * sizeof *rows);
+        some[taken * RESULT_COLUMNS] = (struct binding){BINDING_END};
+        last =
+            sql_insert(db, taken == 1 ? INSERT_RESULTS ROW : INSERT_RESULTS FIVE(FIVE(ROW)), some);
+        rows += taken * RESULT_COLUMNS;
+        count -= taken;
+    }
+    return last;
 }
 
 static void add_results(struct ingest *in)
 {
-    int64_t first = 0, last = 0;
+    struct receipt *receipt = in->receipt;
+    struct binding *rows =
+        ARENA_ARRAY(in->arena, struct binding, in->report->results.count * RESULT_COLUMNS);
 
     for (size_t i = 0; i < in->report->results.count; i++) {
-        int64_t id = add_result(in, &in->report->results.items[i], in->digests[i]);
+        const struct result *result = &in->report->results.items[i];
 
-        if (!id) {
-            in->receipt->repeated++;
-            continue;
-        }
-        in->receipt->stored++;
-        first = first ? first : id;
-        last = id;
+        if (is_repeat(in, result))
+            receipt->repeated++;
+        else
+            bind_result(in, result, &in->parts[i], &rows[receipt->stored++ * RESULT_COLUMNS]);
     }
-    if (!first)
+    if (!receipt->stored)
         return;
+    int64_t last = insert_results(in->db, rows, receipt->stored);
+    int64_t first = last - (int64_t)receipt->stored + 1;
     sql_insert(in->db, "INSERT INTO batch VALUES (?1, ?2, ?3, ?4)",
                BIND(NUMBER(first), NUMBER(last), NUMBER(in->report_row), NUMBER(in->now)));
     sql_change(in->db, "UPDATE report SET updated = ?2 WHERE id = ?1",
@@ -241,6 +280,33 @@ static bool write_batch(struct store *store, struct database *db, void *context,
     return novelty_charge(db, in->volunteer, &mark, error);
 }
 
+static int64_t *shared_id(struct arena *arena, struct map *ids, const char *key)
+{
+    int64_t *id = map_get(ids, key);
+
+    if (!id)
+        map_put(arena, ids, key, id = ARENA_NEW(arena, int64_t));
+    return id;
+}
+
+static struct parts *find_parts(struct arena *arena, const struct report *report)
+{
+    struct parts *parts = ARENA_ARRAY(arena, struct parts, report->results.count);
+    struct map revisions = {0}, builds = {0}, readings = {0};
+
+    for (size_t i = 0; i < report->results.count; i++) {
+        const struct result *result = &report->results.items[i];
+        const char *build = build_digest(arena, result), *reading = reading_digest(arena, result);
+        const char *names = strlist_join(
+            arena, STRLIST(result->reproducer, result->variant, result->revision), " ");
+
+        parts[i] = (struct parts){shared_id(arena, &revisions, names),
+                                  {build, shared_id(arena, &builds, build)},
+                                  {reading, shared_id(arena, &readings, reading)}};
+    }
+    return parts;
+}
+
 bool store_ingest(struct store *store, struct arena *arena, int64_t volunteer,
                   const struct report *report, struct receipt *receipt, struct error *error)
 {
@@ -252,9 +318,6 @@ bool store_ingest(struct store *store, struct arena *arena, int64_t volunteer,
     in.machine_text = part_text(arena, machine_encode(&machine));
     in.machine_digest = hash_of(arena, in.machine_text, strlen(in.machine_text));
     in.toolchains = ARENA_ARRAY(arena, int64_t, report->toolchains.count);
-    in.digests = ARENA_ARRAY(arena, struct digests, report->results.count);
-    for (size_t i = 0; i < report->results.count; i++)
-        in.digests[i] = (struct digests){build_digest(arena, &report->results.items[i]),
-                                         reading_digest(arena, &report->results.items[i])};
+    in.parts = find_parts(arena, report);
     return store_run(store, (struct job){.write = write_batch, .context = &in}, error);
 }

@@ -1,5 +1,6 @@
 #include "server/store/sql.h"
 
+#include <pthread.h>
 #include <sqlite3.h>
 #include <stdlib.h>
 
@@ -52,11 +53,19 @@ bool database_ok(struct database *db, struct error *error)
     return false;
 }
 
+/* SQLite would count its memory under one lock for all connections. */
+static void configure(void)
+{
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
 struct database *database_open(const char *path, bool writable, struct error *error)
 {
+    static pthread_once_t configured = PTHREAD_ONCE_INIT;
     struct database *db = must_realloc(NULL, sizeof *db);
     int flags = writable ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
 
+    pthread_once(&configured, configure);
     *db = (struct database){0};
     check(db, sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX, NULL));
     if (!db->failed)
