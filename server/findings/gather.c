@@ -1,5 +1,6 @@
 #include "server/findings/gather.h"
 
+#include "server/index/scan.h"
 #include "server/store/records.h"
 
 enum { DIAGNOSES_MAX = 2000 };
@@ -57,6 +58,18 @@ static struct setting setting_of(struct gathering *gathering, const uint32_t *id
     };
 }
 
+/* Repeats are left for the inference to sum, which it does without holding up the index. */
+static void add_observations(void *context, struct slice slice)
+{
+    struct gathering *gathering = context;
+    struct evidence *evidence = &gathering->evidence;
+
+    for (size_t i = slice.start; i < slice.end; i++)
+        if (slice_selects(&slice, slice.pairs[i]))
+            evidence->observations.items[evidence->observations.count++] = (struct observation){
+                setting_of(gathering, block_cell(slice.block, i).members), slice.block->outcome, 1};
+}
+
 static void add_diagnoses(struct gathering *gathering, uint32_t revision)
 {
     struct diagnosis_records records =
@@ -78,20 +91,15 @@ struct evidence gather_evidence(const struct view *view, uint32_t revision)
     const struct member *member = dictionary_member(view->dictionary, DIMENSION_REVISION, revision);
     struct filter filter = filter_with_revision(view->arena, (struct filter){0}, member);
     struct gathering gathering = {view, {.variant = member->input.variant}};
-    struct cells cells =
-        count_groups(view->arena, view->index, &filter, (struct factor_list){0},
-                     DIMENSION_BIT(DIMENSION_ENVIRONMENT) | DIMENSION_BIT(DIMENSION_TOOLCHAIN) |
-                         DIMENSION_BIT(DIMENSION_BUILD));
+    struct selection selection = filter_select(view->arena, &filter, view->dictionary);
+    struct counts counts = count_all(view->arena, view->index, &filter);
 
     for (int dimension = 0; dimension < FACTOR_DIMENSIONS; dimension++)
         gathering.positions[dimension] =
             ARENA_ARRAY(view->arena, uint32_t, view->dictionary->members[dimension].count);
-    for (size_t i = 0; i < cells.count; i++) {
-        const struct cell *cell = &cells.items[i];
-
-        *LIST_PUSH(view->arena, &gathering.evidence.observations) = (struct observation){
-            setting_of(&gathering, cell->members), cell->members[DIMENSION_OUTCOME], cell->count};
-    }
+    gathering.evidence.observations.items =
+        ARENA_ARRAY(view->arena, struct observation, counts_total(&counts));
+    scan_rows(view->index, &selection, add_observations, &gathering);
     add_diagnoses(&gathering, revision);
     return gathering.evidence;
 }

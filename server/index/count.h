@@ -1,5 +1,5 @@
 /* All the ways to ask the index about results. Each reads the smallest rollup that can answer,
- * or else the rows of the revisions that the filter admits. */
+ * or else the rows of the blocks that the filter admits. */
 #ifndef CULPRIT_INDEX_COUNT_H
 #define CULPRIT_INDEX_COUNT_H
 

@@ -118,23 +118,65 @@ static void mark_words(struct arena *arena, struct selection *selection, struct 
 static void mark_members(struct selection *selection, const struct filter *filter,
                          const struct dictionary *dictionary, enum dimension dimension)
 {
+    bool any = false;
+
     for (uint32_t id = 0; id < dictionary->members[dimension].count; id++) {
-        const struct member *member = dictionary_member(dictionary, dimension, id);
+        const struct member *member = dictionary->members[dimension].items[id];
         uint8_t *mark = &selection->marks[dimension][id];
 
         if (!member)
             continue;
         if (member->input.variant)
             *mark |= words_in_text(filter->words, member->input.variant->reproducer->title);
-        if (member->hidden || member->state > filter->reach ||
-            !filter_admits(filter, dictionary, dimension, member))
+        if (member->hidden || member->state > filter->reach)
             *mark |= MARK_REFUSED;
+        any |= !(*mark & MARK_REFUSED);
         /* Rollups leave out what is hidden or not current, so refusing it narrows nothing. */
         if (member->state != REVISION_CURRENT)
             selection->needs_rows |= !(*mark & MARK_REFUSED);
         else if (*mark && !member->hidden)
             selection->narrowed |= DIMENSION_BIT(dimension);
     }
+    selection->empty |= !any;
+}
+
+/* Many members share a value, so the clause is decided once for each value that stands alone. */
+static void mark_clause(struct arena *arena, struct selection *selection,
+                        const struct clause *clause, const struct dictionary *dictionary)
+{
+    enum { UNDECIDED, ADMITTED, REFUSED };
+    enum dimension dimension = factor_dimension(clause->factor);
+    uint8_t *by_term =
+        ARENA_ARRAY(arena, uint8_t, dictionary_vocabulary(dictionary, clause->factor)->texts.count);
+
+    for (uint32_t id = 0; id < dictionary->members[dimension].count; id++) {
+        const struct member *member = dictionary->members[dimension].items[id];
+        uint8_t *mark = &selection->marks[dimension][id], own = UNDECIDED;
+
+        if (!member || *mark & MARK_REFUSED)
+            continue;
+        struct term_ids terms = member_terms(member, clause->factor);
+        uint8_t *verdict = terms.count == 1 ? &by_term[terms.ids[0]] : &own;
+        if (*verdict == UNDECIDED)
+            *verdict = clause_admits(clause, dictionary, member) ? ADMITTED : REFUSED;
+        if (*verdict == REFUSED)
+            *mark |= MARK_REFUSED;
+    }
+}
+
+/* The ranges alone give the same answer, but would be looked for in every block. */
+static void mark_toolchains(struct arena *arena, struct selection *selection,
+                            const struct filter *filter, const struct dictionary *dictionary)
+{
+    size_t count = dictionary->members[DIMENSION_TOOLCHAIN].count;
+    bool *used = ARENA_ARRAY(arena, bool, count);
+
+    for (size_t i = 0; i < filter->toolchains.count; i++)
+        if (filter->toolchains.items[i] < count)
+            used[filter->toolchains.items[i]] = true;
+    for (size_t id = 0; id < count; id++)
+        if (!used[id])
+            selection->marks[DIMENSION_TOOLCHAIN][id] |= MARK_REFUSED;
 }
 
 static void select_ids(struct arena *arena, struct selection *selection,
@@ -164,6 +206,10 @@ struct selection filter_select(struct arena *arena, const struct filter *filter,
             ARENA_ARRAY(arena, uint8_t, dictionary->members[dimension].count);
     for (size_t i = 0; filter->words.count && i < factor_count; i++)
         mark_words(arena, &selection, filter->words, dictionary, &factors[i]);
+    for (size_t i = 0; i < filter->clauses.count; i++)
+        mark_clause(arena, &selection, &filter->clauses.items[i], dictionary);
+    if (filter->ranged)
+        mark_toolchains(arena, &selection, filter, dictionary);
     for (int dimension = 0; dimension < FACTOR_DIMENSIONS; dimension++)
         mark_members(&selection, filter, dictionary, dimension);
     select_ids(arena, &selection, filter);

@@ -45,6 +45,7 @@ struct filter {
     uint32_t first_id;
     bool ranged;
     LIST(struct id_range) ranges; /* ascending; read only if `ranged` */
+    LIST(uint32_t) toolchains;    /* likewise: all that the results in the ranges have */
 };
 
 /* Returns the filter with one more clause. The original stays as it is. */
@@ -69,6 +70,7 @@ struct selection {
     uint8_t wanted;
     dimension_set narrowed; /* the dimensions without which it cannot be decided */
     bool needs_rows;        /* it asks about ids, or about revisions that are not current */
+    bool empty;             /* some dimension has no member left */
     LIST(struct id_range) ranges;
 };
 

@@ -1,19 +1,12 @@
 #include "server/index/index.h"
 
-#include <stdlib.h>
-
 #define PAIR(a, b) (DIMENSION_BIT(DIMENSION_##a) | DIMENSION_BIT(DIMENSION_##b))
 
 /* A question reads one of these if it has all the dimensions that the question is about, besides
- * the outcome. Their size follows the variety of the fleet, and not the number of its results. */
+ * the outcome. Any with both environments and builds would be no quicker to read than the rows. */
 static const dimension_set rollup_dimensions[ROLLUP_COUNT] = {
-    PAIR(REVISION, ENVIRONMENT),
-    PAIR(REVISION, TOOLCHAIN),
-    PAIR(REVISION, BUILD),
-    PAIR(ENVIRONMENT, TOOLCHAIN),
-    PAIR(ENVIRONMENT, BUILD),
-    PAIR(TOOLCHAIN, BUILD),
-    PAIR(TOOLCHAIN, BUILD) | DIMENSION_BIT(DIMENSION_ENVIRONMENT),
+    PAIR(REVISION, ENVIRONMENT),  PAIR(REVISION, TOOLCHAIN), PAIR(REVISION, BUILD),
+    PAIR(ENVIRONMENT, TOOLCHAIN), PAIR(TOOLCHAIN, BUILD),    DIMENSION_BIT(DIMENSION_BUILD),
 };
 
 void index_init(struct index *index)
@@ -24,10 +17,22 @@ void index_init(struct index *index)
         index->rollups[i].dimensions = rollup_dimensions[i];
 }
 
+/* Goes through every block of the index. */
+#define FOR_EACH_BLOCK(index, block)                                                               \
+    for (size_t revision = 0; revision < (index)->partitions.count; revision++)                    \
+        for (size_t place = 0;                                                                     \
+             place < (index)->partitions.items[revision].blocks.count &&                           \
+             ((block) = &(index)->partitions.items[revision].blocks.items[place]);                 \
+             place++)
+
 void index_free(struct index *index)
 {
+    struct block *block;
+
+    FOR_EACH_BLOCK (index, block)
+        block_free(block);
     for (size_t i = 0; i < index->partitions.count; i++)
-        free(index->partitions.items[i].rows);
+        rollup_free(&index->partitions.items[i].places);
     for (size_t i = 0; i < ROLLUP_COUNT; i++)
         rollup_free(&index->rollups[i]);
     dictionary_free(&index->dictionary);
@@ -36,31 +41,60 @@ void index_free(struct index *index)
 static struct partition *partition_of(struct index *index, uint32_t revision)
 {
     while (index->partitions.count <= revision)
-        LIST_PUSH(&index->dictionary.arena, &index->partitions)->count = 0;
+        LIST_PUSH(&index->dictionary.arena, &index->partitions)->places.dimensions =
+            DIMENSION_BIT(DIMENSION_TOOLCHAIN);
     return &index->partitions.items[revision];
 }
 
-static bool is_hidden(const struct index *index, const struct row *row)
+static struct block *block_of(struct index *index, struct partition *partition,
+                              const struct cell *result)
 {
-    return dictionary_member(&index->dictionary, DIMENSION_ENVIRONMENT, row->environment)->hidden;
+    const struct cell *key = rollup_cell(&partition->places, result);
+    size_t place = (size_t)(key - partition->places.cells);
+
+    if (place == partition->blocks.count)
+        *LIST_PUSH(&index->dictionary.arena, &partition->blocks) = (struct block){
+            result->members[DIMENSION_REVISION], result->members[DIMENSION_TOOLCHAIN],
+            result->members[DIMENSION_OUTCOME]};
+    return &partition->blocks.items[place];
 }
 
-static void sum_row(struct index *index, uint32_t revision, const struct row *row, int change)
+static const struct member *member_of(const struct index *index, const struct cell *result,
+                                      enum dimension dimension)
 {
-    struct cell cell = row_cell(revision, row);
+    return dictionary_member(&index->dictionary, dimension, result->members[dimension]);
+}
 
-    if (dictionary_member(&index->dictionary, DIMENSION_REVISION, revision)->state !=
-        REVISION_CURRENT)
+static bool is_hidden(const struct index *index, const struct cell *result)
+{
+    return member_of(index, result, DIMENSION_ENVIRONMENT)->hidden;
+}
+
+static void sum_result(struct index *index, const struct cell *result, int change)
+{
+    if (member_of(index, result, DIMENSION_REVISION)->state != REVISION_CURRENT)
         return;
     for (size_t i = 0; i < ROLLUP_COUNT; i++)
-        rollup_cell(&index->rollups[i], &cell)->count += change;
+        rollup_cell(&index->rollups[i], result)->count += change;
 }
 
-static void count_row(struct index *index, uint32_t revision, const struct row *row, int change)
+static void count_result(struct index *index, const struct cell *result, int change)
 {
-    index->partitions.items[revision].changes++;
-    if (!index->partitions.items[revision].waiting)
-        sum_row(index, revision, row, change);
+    struct partition *partition = &index->partitions.items[result->members[DIMENSION_REVISION]];
+
+    partition->changes++;
+    if (!partition->waiting)
+        sum_result(index, result, change);
+}
+
+static void sum_block(struct index *index, const struct block *block)
+{
+    for (size_t i = 0; i < block->count; i++) {
+        struct cell result = block_cell(block, i);
+
+        if (!is_hidden(index, &result))
+            sum_result(index, &result, 1);
+    }
 }
 
 bool index_roll_up(struct index *index)
@@ -70,27 +104,22 @@ bool index_roll_up(struct index *index)
 
         if (!partition->waiting)
             continue;
-        for (size_t i = 0; i < partition->count; i++)
-            if (!is_hidden(index, &partition->rows[i]))
-                sum_row(index, revision, &partition->rows[i], 1);
+        for (size_t i = 0; i < partition->blocks.count; i++)
+            sum_block(index, &partition->blocks.items[i]);
         partition->waiting = false;
         return true;
     }
     return false;
 }
 
-void index_add(struct index *index, uint32_t revision, struct row row)
+void index_add(struct index *index, const struct cell *result)
 {
-    struct partition *partition = partition_of(index, revision);
+    struct partition *partition = partition_of(index, result->members[DIMENSION_REVISION]);
 
-    if (partition->count == partition->capacity) {
-        partition->capacity = partition->capacity ? partition->capacity * 2 : 16;
-        partition->rows = must_realloc(partition->rows, partition->capacity * sizeof row);
-    }
-    partition->rows[partition->count++] = row;
+    block_add(block_of(index, partition, result), result);
     partition->waiting |= index->loading;
-    if (!is_hidden(index, &row))
-        count_row(index, revision, &row, 1);
+    if (!is_hidden(index, result))
+        count_result(index, result, 1);
 }
 
 void index_touch(struct index *index, uint32_t revision)
@@ -105,14 +134,14 @@ uint64_t index_changes(const struct index *index, uint32_t revision)
 
 void index_hide(struct index *index, const bool *chosen, bool hidden)
 {
-    for (uint32_t revision = 0; revision < index->partitions.count; revision++) {
-        const struct partition *partition = &index->partitions.items[revision];
+    const struct block *block;
 
-        for (size_t i = 0; i < partition->count; i++) {
-            const struct row *row = &partition->rows[i];
+    FOR_EACH_BLOCK (index, block) {
+        for (size_t i = 0; i < block->count; i++) {
+            struct cell result = block_cell(block, i);
 
-            if (chosen[row->environment] && is_hidden(index, row) != hidden)
-                count_row(index, revision, row, hidden ? -1 : 1);
+            if (chosen[block->pairs[i].environment] && is_hidden(index, &result) != hidden)
+                count_result(index, &result, hidden ? -1 : 1);
         }
     }
     for (uint32_t id = 0; id < index->dictionary.members[DIMENSION_ENVIRONMENT].count; id++)
@@ -122,16 +151,11 @@ void index_hide(struct index *index, const bool *chosen, bool hidden)
 
 void index_remove(struct index *index, const bool *chosen)
 {
-    index_hide(index, chosen, true);
-    for (size_t revision = 0; revision < index->partitions.count; revision++) {
-        struct partition *partition = &index->partitions.items[revision];
-        size_t kept = 0;
+    struct block *block;
 
-        for (size_t i = 0; i < partition->count; i++)
-            if (!chosen[partition->rows[i].environment])
-                partition->rows[kept++] = partition->rows[i];
-        partition->count = kept;
-    }
+    index_hide(index, chosen, true);
+    FOR_EACH_BLOCK (index, block)
+        block_remove(block, chosen);
     for (uint32_t id = 0; id < index->dictionary.members[DIMENSION_ENVIRONMENT].count; id++)
         if (chosen[id])
             dictionary_remove(&index->dictionary, DIMENSION_ENVIRONMENT, id);
@@ -143,17 +167,15 @@ struct id_list index_used_only_by(struct arena *arena, const struct index *index
     enum { BY_CHOSEN = 1, BY_OTHERS = 2 };
     LIST(uint8_t) uses = {0};
     struct id_list ids = {0};
+    const struct block *block;
 
-    for (uint32_t revision = 0; revision < index->partitions.count; revision++) {
-        const struct partition *partition = &index->partitions.items[revision];
-
-        for (size_t i = 0; i < partition->count; i++) {
-            const struct row *row = &partition->rows[i];
-            uint32_t member = row_cell(revision, row).members[dimension];
+    FOR_EACH_BLOCK (index, block) {
+        for (size_t i = 0; i < block->count; i++) {
+            uint32_t member = block_cell(block, i).members[dimension];
 
             while (uses.count <= member)
                 *LIST_PUSH(arena, &uses) = 0;
-            uses.items[member] |= chosen[row->environment] ? BY_CHOSEN : BY_OTHERS;
+            uses.items[member] |= chosen[block->pairs[i].environment] ? BY_CHOSEN : BY_OTHERS;
         }
     }
     for (uint32_t member = 0; member < uses.count; member++)

@@ -1,25 +1,19 @@
-/* Every result, in memory, as a row of member ids, and sums of those rows that are kept up to
+/* Every result, in memory, as the ids of its members, and sums of the results that are kept up to
  * date. This header is for the store, which fills it. To ask it something, see count.h. */
 #ifndef CULPRIT_INDEX_INDEX_H
 #define CULPRIT_INDEX_INDEX_H
 
-#include "server/index/rollup.h"
+#include "server/index/block.h"
 
-/* 20 bytes. The revision is that of its partition. */
-struct row {
-    uint32_t id, environment, build, reading;
-    uint32_t toolchain : 28, outcome : 4;
-};
-
-/* One revision's results, by ascending id. */
+/* One revision's results. */
 struct partition {
-    struct row *rows;
-    size_t count, capacity;
-    bool waiting;     /* its rows are not in the rollups yet */
-    uint64_t changes; /* rises whenever what is known about the revision changes */
+    LIST(struct block) blocks;
+    struct rollup places; /* a block has the position of its toolchain and outcome in here */
+    bool waiting;         /* its rows are not in the rollups yet */
+    uint64_t changes;     /* rises whenever what is known about the revision changes */
 };
 
-enum { ROLLUP_COUNT = 7 };
+enum { ROLLUP_COUNT = 6 };
 
 struct index {
     struct dictionary dictionary;
@@ -32,8 +26,9 @@ struct index {
 void index_init(struct index *index);
 void index_free(struct index *index);
 
-/* The row's members must be in the dictionary, and its id above all before it. */
-void index_add(struct index *index, uint32_t revision, struct row row);
+/* The result's members must be in the dictionary, and its `example` is its id, which must be above
+ * all before it. */
+void index_add(struct index *index, const struct cell *result);
 /* Sums one waiting partition, and returns false if there was none. Until then, questions are
  * answered from the rows. */
 bool index_roll_up(struct index *index);
@@ -54,19 +49,5 @@ struct id_list {
 /* The members of a dimension that those environments' results use, and no others do. */
 struct id_list index_used_only_by(struct arena *arena, const struct index *index,
                                   const bool *chosen, enum dimension dimension);
-
-static inline struct cell row_cell(uint32_t revision, const struct row *row)
-{
-    return (struct cell){
-        .members = {[DIMENSION_REVISION] = revision,
-                    [DIMENSION_ENVIRONMENT] = row->environment,
-                    [DIMENSION_TOOLCHAIN] = row->toolchain,
-                    [DIMENSION_BUILD] = row->build,
-                    [DIMENSION_OUTCOME] = row->outcome,
-                    [DIMENSION_READING] = row->reading},
-        .count = 1,
-        .example = row->id,
-    };
-}
 
 #endif

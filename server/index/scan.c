@@ -1,38 +1,39 @@
 #include "server/index/scan.h"
 
-#include <stdlib.h>
-
-enum { CHUNK_CELLS = 256 };
+enum {
+    CHUNK_CELLS = 256,
+    /* The time that these take to read, in rows. */
+    CELL_COST = 3,
+    BLOCK_COST = 30,
+};
 
 static bool revision_refused(const struct selection *selection, uint32_t revision)
 {
-    return selection->marks[DIMENSION_REVISION][revision] & MARK_REFUSED;
+    return selection->empty || selection->marks[DIMENSION_REVISION][revision] & MARK_REFUSED;
 }
 
-static inline bool row_selected(const struct selection *selection, uint32_t revision,
-                                const struct row *row)
+static uint8_t shared_marks(const struct selection *selection, const struct block *block)
 {
-    return (selection->marks[DIMENSION_REVISION][revision] |
-            selection->marks[DIMENSION_ENVIRONMENT][row->environment] |
-            selection->marks[DIMENSION_TOOLCHAIN][row->toolchain] |
-            selection->marks[DIMENSION_BUILD][row->build] |
-            selection->marks[DIMENSION_OUTCOME][row->outcome]) == selection->wanted;
+    return selection->marks[DIMENSION_REVISION][block->revision] |
+           selection->marks[DIMENSION_TOOLCHAIN][block->toolchain] |
+           selection->marks[DIMENSION_OUTCOME][block->outcome];
 }
 
-/* How many of the partition's rows have an id below this one. */
-static size_t rows_below(const struct partition *partition, uint64_t id)
+static bool rows_cost_more(const struct index *index, const struct selection *selection,
+                           size_t limit)
 {
-    size_t low = 0, high = partition->count;
+    size_t cost = 0;
 
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
+    for (uint32_t revision = 0; revision < index->partitions.count && cost <= limit; revision++) {
+        const struct partition *partition = &index->partitions.items[revision];
 
-        if (partition->rows[middle].id < id)
-            low = middle + 1;
-        else
-            high = middle;
+        if (revision_refused(selection, revision))
+            continue;
+        for (size_t i = 0; i < partition->blocks.count; i++)
+            if (!(shared_marks(selection, &partition->blocks.items[i]) & MARK_REFUSED))
+                cost += BLOCK_COST + partition->blocks.items[i].count;
     }
-    return low;
+    return cost > limit;
 }
 
 const struct rollup *scan_plan(const struct index *index, const struct selection *selection,
@@ -40,29 +41,24 @@ const struct rollup *scan_plan(const struct index *index, const struct selection
 {
     dimension_set needed = (dimensions | selection->narrowed) & ~DIMENSION_BIT(DIMENSION_OUTCOME);
     const struct rollup *best = NULL;
-    size_t least = 0;
 
     if (selection->needs_rows)
         return NULL;
-    for (uint32_t revision = 0; revision < index->partitions.count; revision++) {
+    for (uint32_t revision = 0; revision < index->partitions.count; revision++)
         if (index->partitions.items[revision].waiting)
             return NULL;
-        if (!revision_refused(selection, revision))
-            least += index->partitions.items[revision].count;
-    }
     for (size_t i = 0; i < ROLLUP_COUNT; i++) {
         const struct rollup *rollup = &index->rollups[i];
 
-        if (!(needed & ~rollup->dimensions) && rollup->count < least) {
+        if (!(needed & ~rollup->dimensions) && (!best || rollup->count < best->count))
             best = rollup;
-            least = rollup->count;
-        }
     }
-    return best;
+    return best && rows_cost_more(index, selection, best->count * CELL_COST) ? best : NULL;
 }
 
-static void scan_cells(const struct rollup *rollup, const struct selection *selection,
-                       scan_visitor visit, void *context)
+void scan_rollup(const struct rollup *rollup, const struct selection *selection,
+                 void (*visit)(void *context, const struct cell *cells, size_t count),
+                 void *context)
 {
     struct cell chunk[CHUNK_CELLS];
 
@@ -73,102 +69,45 @@ static void scan_cells(const struct rollup *rollup, const struct selection *sele
             const struct cell *cell = &rollup->cells[i];
             uint8_t marks = 0;
 
+#pragma GCC unroll 8
             for (int dimension = 0; dimension < FACTOR_DIMENSIONS; dimension++)
                 marks |= selection->marks[dimension][cell->members[dimension]];
             chunk[count] = *cell;
-            count += marks == selection->wanted && cell->count;
+            count += (marks == selection->wanted) & (cell->count != 0);
         }
         visit(context, chunk, count);
     }
 }
 
-static void scan_rows(const struct partition *partition, uint32_t revision, struct id_range range,
-                      const struct selection *selection, scan_visitor visit, void *context)
+static void scan_block(const struct block *block, const struct selection *selection,
+                       void (*visit)(void *context, struct slice slice), void *context)
 {
-    size_t end = rows_below(partition, (uint64_t)range.last + 1);
+    struct slice slice = {
+        .block = block,
+        .pairs = block->pairs,
+        .environment_marks = selection->marks[DIMENSION_ENVIRONMENT],
+        .build_marks = selection->marks[DIMENSION_BUILD],
+        .shared_marks = shared_marks(selection, block),
+        .wanted = selection->wanted,
+    };
 
-    for (size_t i = rows_below(partition, range.first); i < end;) {
-        uint32_t selected[CHUNK_CELLS] = {0};
-        struct cell chunk[CHUNK_CELLS];
-        size_t count = 0;
-
-        /* Without a branch on the verdict, which the processor could not predict. */
-        for (; i < end && count < CHUNK_CELLS; i++) {
-            selected[count] = (uint32_t)i;
-            count += row_selected(selection, revision, &partition->rows[i]);
-        }
-        for (size_t k = 0; k < count; k++)
-            chunk[k] = row_cell(revision, &partition->rows[selected[k]]);
-        visit(context, chunk, count);
+    for (size_t i = 0; i < selection->ranges.count && !(slice.shared_marks & MARK_REFUSED); i++) {
+        slice.start = block_count_below(block, selection->ranges.items[i].first);
+        slice.end = block_count_below(block, (uint64_t)selection->ranges.items[i].last + 1);
+        if (slice.start < slice.end)
+            visit(context, slice);
     }
 }
 
-void scan(const struct index *index, const struct rollup *rollup, const struct selection *selection,
-          scan_visitor visit, void *context)
+void scan_rows(const struct index *index, const struct selection *selection,
+               void (*visit)(void *context, struct slice slice), void *context)
 {
-    if (rollup) {
-        scan_cells(rollup, selection, visit, context);
-        return;
-    }
-    for (uint32_t revision = 0; revision < index->partitions.count; revision++)
-        for (size_t i = 0; i < selection->ranges.count && !revision_refused(selection, revision);
-             i++)
-            scan_rows(&index->partitions.items[revision], revision, selection->ranges.items[i],
-                      selection, visit, context);
-}
+    for (uint32_t revision = 0; revision < index->partitions.count; revision++) {
+        const struct partition *partition = &index->partitions.items[revision];
 
-static int compare_descending(const void *a, const void *b)
-{
-    uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
-
-    return (left < right) - (left > right);
-}
-
-/* Adds the partition's newest matches within the range, as far as they can be among the best. */
-static void add_newest(struct id_list *best, size_t limit, const struct partition *partition,
-                       uint32_t revision, struct id_range range, const struct selection *selection)
-{
-    size_t before = best->count;
-
-    if (before == limit && best->items[limit - 1] > range.first)
-        range.first = best->items[limit - 1];
-    size_t start = rows_below(partition, range.first);
-    for (size_t i = rows_below(partition, (uint64_t)range.last + 1);
-         i-- > start && best->count < before + limit;)
-        if (row_selected(selection, revision, &partition->rows[i]))
-            best->items[best->count++] = partition->rows[i].id;
-    if (best->count > before)
-        qsort(best->items, best->count, sizeof *best->items, compare_descending);
-    if (best->count > limit)
-        best->count = limit;
-}
-
-struct id_list find_newest(struct arena *arena, const struct index *index,
-                           const struct filter *filter, uint32_t before, size_t limit)
-{
-    struct selection selection = filter_select(arena, filter, &index->dictionary);
-    struct id_list best = {.items = ARENA_ARRAY(arena, uint32_t, 2 * limit)};
-
-    for (size_t i = selection.ranges.count; limit && i-- > 0;) {
-        struct id_range range = selection.ranges.items[i];
-
-        if (range.first >= before)
+        if (revision_refused(selection, revision))
             continue;
-        if (range.last >= before)
-            range.last = before - 1;
-        for (uint32_t revision = 0; revision < index->partitions.count; revision++)
-            if (!revision_refused(&selection, revision))
-                add_newest(&best, limit, &index->partitions.items[revision], revision, range,
-                           &selection);
+        for (size_t i = 0; i < partition->blocks.count; i++)
+            scan_block(&partition->blocks.items[i], selection, visit, context);
     }
-    return best;
-}
-
-bool find_any(const struct index *index, const struct filter *filter)
-{
-    struct arena scratch = {0};
-    bool found = find_newest(&scratch, index, filter, UINT32_MAX, 1).count > 0;
-
-    arena_free(&scratch);
-    return found;
 }

@@ -140,38 +140,33 @@ static void load_members(struct loader *loader, enum dimension dimension, int64_
     }
 }
 
-static bool has_members(const struct dictionary *dictionary, struct cell cell)
+static bool has_members(const struct dictionary *dictionary, const struct cell *cell)
 {
     for (int dimension = 0; dimension < FACTOR_DIMENSIONS; dimension++)
-        if (!dictionary_member(dictionary, dimension, cell.members[dimension]))
+        if (!dictionary_member(dictionary, dimension, cell->members[dimension]))
             return false;
     return true;
 }
 
 static void load_results(struct database *db, struct index *index, int64_t *seen)
 {
+    /* The members come in the order of the dimensions. */
     struct query q = query_start(db,
-                                 "SELECT id, revision, environment, toolchain, build, reading,"
-                                 " outcome FROM result WHERE id > ?1 ORDER BY id",
+                                 "SELECT revision, environment, toolchain, build, outcome, reading,"
+                                 " id FROM result WHERE id > ?1 ORDER BY id",
                                  BIND(NUMBER(*seen)));
 
     while (query_next(&q)) {
-        uint32_t revision = (uint32_t)query_number(&q, 1);
-        struct row row = {
-            .id = (uint32_t)query_number(&q, 0),
-            .environment = (uint32_t)query_number(&q, 2),
-            .toolchain = (uint32_t)query_number(&q, 3),
-            .build = (uint32_t)query_number(&q, 4),
-            .reading = (uint32_t)query_number(&q, 5),
-            .outcome = (uint32_t)query_number(&q, 6),
-        };
+        struct cell result = {.count = 1, .example = (uint32_t)query_number(&q, DIMENSION_COUNT)};
 
-        if (!has_members(&index->dictionary, row_cell(revision, &row))) {
-            database_fail(db, "result %" PRIu32 " refers to a row that is missing", row.id);
+        for (int dimension = 0; dimension < DIMENSION_COUNT; dimension++)
+            result.members[dimension] = (uint32_t)query_number(&q, dimension);
+        if (!has_members(&index->dictionary, &result)) {
+            database_fail(db, "result %" PRIu32 " refers to a row that is missing", result.example);
             continue;
         }
-        index_add(index, revision, row);
-        *seen = row.id;
+        index_add(index, &result);
+        *seen = result.example;
     }
 }
 

@@ -170,6 +170,10 @@ void filter_set_report(const struct view *view, struct filter *filter, int64_t r
     while (query_next(&q))
         *LIST_PUSH(view->arena, &filter->ranges) =
             (struct id_range){(uint32_t)query_number(&q, 0), (uint32_t)query_number(&q, 1)};
+    q = query_start(view->db, "SELECT DISTINCT toolchain FROM result WHERE report = ?1",
+                    BIND(NUMBER(report_row)));
+    while (query_next(&q))
+        *LIST_PUSH(view->arena, &filter->toolchains) = (uint32_t)query_number(&q, 0);
 }
 
 void filter_set_since(const struct view *view, struct filter *filter, int64_t unix_s)

@@ -1,0 +1,50 @@
+/* The results that share a revision, a toolchain and an outcome, by ascending id.
+ *
+ * A filter on any of those three takes or leaves a block whole. What remains to be decided for
+ * each result is 8 bytes, kept apart from the rest so that a scan reads nothing else. */
+#ifndef CULPRIT_INDEX_BLOCK_H
+#define CULPRIT_INDEX_BLOCK_H
+
+#include "server/index/rollup.h"
+
+struct pair {
+    uint32_t environment, build;
+};
+
+struct detail {
+    uint32_t id, reading;
+};
+
+struct block {
+    uint32_t revision, toolchain, outcome;
+    uint32_t count, capacity;
+    uint32_t newest; /* no id in it is higher */
+    struct pair *pairs;
+    struct detail *details;
+};
+
+/* The result must be one of the block's, with an id above all before it. */
+void block_add(struct block *block, const struct cell *result);
+/* Removes the results of the environments that are `chosen`, by id. */
+void block_remove(struct block *block, const bool *chosen);
+void block_free(struct block *block);
+
+/* How many of its results have an id below this one. */
+size_t block_count_below(const struct block *block, uint64_t id);
+
+/* One result, as a cell whose `example` is its id. */
+static inline struct cell block_cell(const struct block *block, size_t position)
+{
+    return (struct cell){
+        .members = {[DIMENSION_REVISION] = block->revision,
+                    [DIMENSION_ENVIRONMENT] = block->pairs[position].environment,
+                    [DIMENSION_TOOLCHAIN] = block->toolchain,
+                    [DIMENSION_BUILD] = block->pairs[position].build,
+                    [DIMENSION_OUTCOME] = block->outcome,
+                    [DIMENSION_READING] = block->details[position].reading},
+        .count = 1,
+        .example = block->details[position].id,
+    };
+}
+
+#endif
