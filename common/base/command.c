@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "common/base/log.h"
+#include "common/base/manual.h"
 #include "common/base/text.h"
 
 const struct command_option *command_option_at(const struct command *command, size_t index)
@@ -37,7 +38,8 @@ static void print_program_help(struct arena *arena, const struct program *progra
     printf("\nExamples:\n");
     for (size_t i = 0; i < program->command_count; i++)
         print_indented(arena, program->commands[i]->examples, 1);
-    printf("\n'%s COMMAND --help' lists a command's options, and --version gives the version.\n",
+    printf("\n'%s COMMAND --help' lists a command's options, and --version gives the version.\n"
+           "--man prints the manual page, and '--completion bash' (or zsh) a completion script.\n",
            program->name);
 }
 
@@ -102,6 +104,12 @@ static enum exit_status dispatch(struct arena *arena, const struct program *prog
         printf("%s %s\n", program->name, CULPRIT_VERSION);
         return EXIT_DONE;
     }
+    if (text_equal(argv[1], "--man")) {
+        manual_print(arena, program);
+        return EXIT_DONE;
+    }
+    if (text_equal(argv[1], "--completion"))
+        return completion_print(arena, program, argv[2], error) ? EXIT_DONE : EXIT_TROUBLE;
     error_set(error, "there is no command '%s'; see '%s --help'", argv[1], program->name);
     return EXIT_TROUBLE;
 }
