@@ -6,20 +6,20 @@ ARG BASE=debian:12-slim
 FROM ${BASE} AS build
 WORKDIR /src
 COPY scripts/install-packages scripts/
-RUN scripts/install-packages build
+RUN scripts/install-packages build deb
 COPY . .
 RUN cmake -S . -B build -G Ninja -DCMAKE_BUILD_TYPE=Release \
     && cmake --build build --target culprit-server \
-    && strip build/culprit-server
+    && cpack --config build/CPackConfig.cmake -D CPACK_COMPONENTS_ALL=server -B build/deb
 
+# The package names the libraries that it needs. The user's number is fixed, for volumes' sake.
 FROM ${BASE}
-RUN apt-get update \
-    && apt-get install -y --no-install-recommends \
-        libjansson4 libmicrohttpd12 libsodium23 libsqlite3-0 zlib1g \
-    && rm -rf /var/lib/apt/lists/* \
-    && useradd --system --uid 10001 --no-create-home culprit \
-    && install -d -o culprit -g culprit /data
-COPY --from=build /src/build/culprit-server /usr/local/bin/
+COPY --from=build /src/build/deb/culprit-server_*.deb /tmp/
+RUN useradd --uid 10001 --no-create-home --shell /usr/sbin/nologin culprit \
+    && install -d -m 700 -o culprit -g culprit /data \
+    && apt-get update \
+    && apt-get install -y --no-install-recommends /tmp/culprit-server_*.deb \
+    && rm -rf /var/lib/apt/lists/* /tmp/*.deb
 USER 10001
 VOLUME /data
 EXPOSE 8080

@@ -2,7 +2,7 @@
 JOBS ?= $(shell nproc)
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING
 
-.PHONY: all demo test test-build test-toolchains lint bench dist install clean
+.PHONY: all demo test test-build test-toolchains lint bench dist install deb clean
 
 all:
 	@scripts/install-packages build
@@ -41,7 +41,11 @@ dist:
 	@scripts/dist
 
 install: all
-	@cmake --install build
+	@cmake --install build $(if $(PREFIX),--prefix $(PREFIX))
+
+deb: all
+	@scripts/install-packages deb
+	@cpack --config build/CPackConfig.cmake -B build/deb
 
 clean:
 	rm -rf build

@@ -5,4 +5,3 @@ target_link_libraries(agent PUBLIC common PkgConfig::AGENT_LIBS ${CMAKE_DL_LIBS}
 
 add_executable(culprit-agent main.c)
 target_link_libraries(culprit-agent PRIVATE agent)
-install(TARGETS culprit-agent COMPONENT agent)

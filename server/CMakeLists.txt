@@ -8,4 +8,3 @@ embed_file(server embedded_openapi ${CMAKE_CURRENT_SOURCE_DIR}/openapi.json)
 
 add_executable(culprit-server main.c)
 target_link_libraries(culprit-server PRIVATE server)
-install(TARGETS culprit-server COMPONENT server)

@@ -2,11 +2,10 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync, readFileSync, symlinkSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { before, describe, test } from "node:test";
 import { catalogueDir, cpuFeatures, manifests } from "./support/catalogue.mjs";
-import { agentJson, scratch, startServer } from "./support/programs.mjs";
+import { agentJson, scratch, startServer, toolchainsDir } from "./support/programs.mjs";
 
 const founding = ["omp-gather-sum", "qr-rank-fma", "lfsr113-ishft", "signed-zero-add", "diff-of-products"];
 const run = (ids, args, options) =>
@@ -97,9 +96,7 @@ const noGather = (flags) =>
   (process.arch !== "x64" || !/vpgatherqq.*8\(,/.test(compileGather(flags, "-S", "-o", "-"))) &&
   `this gcc emits no gather with ${flags}`;
 
-const toolchains =
-  process.env.CULPRIT_TOOLCHAINS ?? join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "culprit-toolchains");
-const oldAs = join(toolchains, "as-2.31.1/bin/x86_64-conda-linux-gnu-as");
+const oldAs = join(toolchainsDir, "as-2.31.1/bin/x86_64-conda-linux-gnu-as");
 const noOldAs = !existsSync(oldAs) && "run scripts/install-toolchains conda:as-2.31.1";
 
 const skip = noOldAs || noGather(trigger);

@@ -1,24 +1,15 @@
 // How the agent behaves when the network, a proxy or the server does not.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { agent, buildDir, scratch, start, startAgent, until } from "./support/programs.mjs";
-import { madeUpReport, mockServer, problem, reportFile, storedBatches } from "./support/uploads.mjs";
+import { certificateFor, madeUpReport, mockServer, problem, reportFile, storedBatches } from "./support/uploads.mjs";
 
 const one = reportFile(madeUpReport("one"));
 const isUpload = (request) => request.path.endsWith("/reports");
 const submit = (url, args, options) => agent(["submit", "--server", url, "--yes", ...args], options);
-
-function certificateFor(names) {
-  const folder = scratch();
-  const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert -subj /CN=test";
-  execFileSync("openssl", [...request.split(" "), "-addext", `subjectAltName=${names}`], { cwd: folder, stdio: "pipe" });
-  const file = join(folder, "cert");
-  return { file, tls: { key: readFileSync(join(folder, "key")), cert: readFileSync(file) } };
-}
 
 describe("uploads", { concurrency: 4 }, () => {
   test("nothing is sent without consent, which is asked for once", async (t) => {

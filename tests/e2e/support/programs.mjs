@@ -2,12 +2,15 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { homedir, tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const root = resolve(dirname(fileURLToPath(import.meta.url)), "../../..");
 export const buildDir = resolve(root, process.env.CULPRIT_BUILD ?? "build");
+/** Where scripts/install-* put what they unpack. */
+export const toolchainsDir =
+  process.env.CULPRIT_TOOLCHAINS ?? join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "culprit-toolchains");
 
 const folders = [];
 const children = new Set();

@@ -1,7 +1,7 @@
 // Made-up reports, and stand-ins on loopback for what lies between an agent and its server.
-import { spawnSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readFileSync, readdirSync } from "node:fs";
 import http from "node:http";
 import https from "node:https";
 import { join } from "node:path";
@@ -78,3 +78,12 @@ export const cannotNameHost =
 /** Runs the agent as if on a host of that name. */
 export const agentOnHost = (host, args, options) =>
   start("unshare", [...ownHostName, "sh", "-c", 'hostname "$0" && exec "$@"', host, join(buildDir, "culprit-agent"), ...args], options).done;
+
+/** A self-signed certificate: its `file`, and `tls` options for a server. */
+export function certificateFor(names) {
+  const folder = scratch();
+  const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert -subj /CN=test";
+  execFileSync("openssl", [...request.split(" "), "-addext", `subjectAltName=${names}`], { cwd: folder, stdio: "pipe" });
+  const file = join(folder, "cert");
+  return { file, tls: { key: readFileSync(join(folder, "key")), cert: readFileSync(file) } };
+}
