@@ -8,6 +8,7 @@
 #include "server/commands.h"
 #include "server/findings/analyst.h"
 #include "server/http/daemon.h"
+#include "server/web/cache.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:8080"
 
@@ -89,6 +90,7 @@ static enum exit_status serve(const struct settings *settings, struct error *err
         !read_registration(settings, &server, error) ||
         !daemon_bind(settings->arena, &daemon, address ? address : DEFAULT_ADDRESS, error))
         return EXIT_TROUBLE;
+    server.cache = cache_new();
     if (open_store(settings, path, &server, error))
         server.analyst = analyst_start(server.store, error);
     if (server.analyst)
@@ -106,6 +108,7 @@ static enum exit_status serve(const struct settings *settings, struct error *err
         analyst_stop(server.analyst);
     if (server.store)
         store_close(server.store);
+    cache_free(server.cache);
     return started ? EXIT_DONE : EXIT_TROUBLE;
 }
 

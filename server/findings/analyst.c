@@ -72,6 +72,7 @@ static bool analyse(struct analyst *analyst, struct subject *subject, struct are
                  arena, error))
         return false;
     subject->changes = changes;
+    store_note_change(analyst->store);
     return true;
 }
 

@@ -134,6 +134,7 @@ static enum MHD_Result on_headers(struct MHD_Connection *connection, struct exch
     request->authorization = header(connection, "Authorization");
     request->if_none_match = header(connection, "If-None-Match");
     request->accept_encoding = header(connection, "Accept-Encoding");
+    request->cache_control = header(connection, "Cache-Control");
     exchange->refused = !dispatch_admit(request, declared, &exchange->reply);
     /* A reply on this first call closes the connection, so most wait for the last. */
     if (exchange->refused && (declared > DRAIN_BYTES_MAX || header(connection, "Expect")))

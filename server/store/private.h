@@ -3,6 +3,7 @@
 #define CULPRIT_STORE_PRIVATE_H
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "server/store/sql.h"
 #include "server/store/store.h"
@@ -48,6 +49,7 @@ struct store {
 
     pthread_rwlock_t index_lock;
     struct index index;
+    atomic_uint_fast64_t generation;
 
     pthread_mutex_t readers_lock;
     struct database *idle_readers[IDLE_READERS_MAX];

@@ -84,6 +84,16 @@ struct policy *store_policy(struct store *store)
     return &store->policy;
 }
 
+uint64_t store_generation(struct store *store)
+{
+    return store->generation;
+}
+
+void store_note_change(struct store *store)
+{
+    store->generation++;
+}
+
 void store_close(struct store *store)
 {
     for (size_t i = 0; i < store->idle_count; i++)

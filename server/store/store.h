@@ -32,6 +32,11 @@ struct policy *store_policy(struct store *store);
  * false. Answers are the same before then, only slower. */
 bool store_roll_up(struct store *store);
 
+/* A number that rises after every write, before the writer is answered. Whoever changes anything
+ * else that replies are made from raises it afterwards. */
+uint64_t store_generation(struct store *store);
+void store_note_change(struct store *store);
+
 /* A way to read, for one thread and a short while: the index stands still while any is open, so
  * never write or wait for a client with one. records.h reads through it. */
 struct view {

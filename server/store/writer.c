@@ -38,6 +38,7 @@ static bool update_index(struct store *store, const struct job *group, struct er
         if (job->succeeded && job->mirror)
             job->mirror(&store->index, job->context);
     store->behind = !mirror_catch_up(store, error);
+    store_note_change(store);
     pthread_rwlock_unlock(&store->index_lock);
     return !store->behind;
 }

@@ -6,6 +6,7 @@
 #include "common/base/hash.h"
 #include "common/base/text.h"
 #include "server/store/standing.h"
+#include "server/web/cache.h"
 #include "server/web/gzip.h"
 #include "server/web/parameters.h"
 #include "server/web/url.h"
@@ -206,8 +207,14 @@ static void add_etag(const struct request *request, struct reply *reply)
     const char *digest = hash_of(request->arena, reply->body.data, reply->body.size);
 
     reply_header(reply, "ETag", arena_printf(request->arena, "W/\"%s\"", digest));
-    if (request->if_none_match && strstr(request->if_none_match, digest))
-        reply->status = 304;
+}
+
+static bool client_has(const struct request *request, const struct reply *reply)
+{
+    for (size_t i = 0; request->if_none_match && i < reply->header_count; i++)
+        if (text_equal(reply->headers[i].name, "ETag"))
+            return strstr(request->if_none_match, strchr(reply->headers[i].value, '"'));
+    return false;
 }
 
 static void compress(struct reply *reply)
@@ -223,17 +230,54 @@ static void compress(struct reply *reply)
     buffer_free(&plain);
 }
 
-struct reply dispatch(struct request *request)
+static struct reply make_reply(struct request *request, bool gzip)
 {
     struct reply reply = handle(request);
 
     add_common_headers(request, &reply);
     if (reply.status == 200 && only_reads(request) && !reply.stream.next)
         add_etag(request, &reply);
-    if (reply.status == 304)
-        buffer_free(&reply.body);
-    if ((reply.stream.next || reply.body.size >= GZIP_BYTES_MIN) &&
-        gzip_accepted(request->arena, request->accept_encoding))
+    if (gzip && (reply.stream.next || reply.body.size >= GZIP_BYTES_MIN))
         compress(&reply);
+    return reply;
+}
+
+/* Such a reply follows from the store and the cache's key alone. */
+static bool is_cacheable(const struct request *request)
+{
+    const struct route *route = request->route;
+
+    return request->server->cache && only_reads(request) && !route->needs_token &&
+           (route == &route_of_files || (route->reads && is_api(request)));
+}
+
+static struct reply find_or_make_reply(struct request *request, bool gzip)
+{
+    const struct server *server = request->server;
+    uint64_t generation = store_generation(server->store);
+    const char *key = strlist_join(
+        request->arena, STRLIST(gzip ? "gzip" : "plain", request_origin(request), request->target),
+        " ");
+    bool wants_fresh = request->cache_control && strcasestr(request->cache_control, "no-cache");
+    struct reply reply;
+
+    if (!wants_fresh && cache_find(server->cache, generation, key, request->arena, &reply))
+        return reply;
+    reply = make_reply(request, gzip);
+    if (reply.status == 200 && !reply.stream.next)
+        cache_keep(server->cache, generation, key, &reply);
+    return reply;
+}
+
+struct reply dispatch(struct request *request)
+{
+    bool gzip = gzip_accepted(request->arena, request->accept_encoding);
+    struct reply reply =
+        is_cacheable(request) ? find_or_make_reply(request, gzip) : make_reply(request, gzip);
+
+    if (client_has(request, &reply)) {
+        reply.status = 304;
+        buffer_free(&reply.body);
+    }
     return reply;
 }

@@ -9,6 +9,7 @@
 struct server {
     struct store *store;
     struct analyst *analyst;
+    struct cache *cache; /* NULL for none */
     const char *public_url; /* without a last slash; NULL to go by the Host header */
     bool invitation_only;
 };
@@ -25,7 +26,7 @@ struct request {
     const struct server *server;
     const char *method;
     const char *target; /* the path and query, as sent */
-    const char *host, *authorization, *if_none_match, *accept_encoding;
+    const char *host, *authorization, *if_none_match, *accept_encoding, *cache_control;
     struct buffer body;
 
     /* The dispatcher fills these. All text is decoded, and valid UTF-8. */
