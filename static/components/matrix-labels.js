@@ -30,7 +30,12 @@ const PREFIXES = { assembler_version: "assembler ", linker_version: "linker " };
  * @param {Band} band
  */
 export function bandText({ axis, lines }) {
-  const first = axis.keys[lines[0]].filter(Boolean).join(" ") || "none";
+  const parts = axis.keys[lines[0]].map((value, factor) => {
+    const name = axis.factors[factor];
+    const beside = factor > 0 && name === "virtualization" && value !== "emulator";
+    return value && !beside && (factor > 1 ? (PREFIXES[name] ?? "") : "") + value;
+  });
+  const first = parts.filter(Boolean).join(" ") || "none";
   return lines.length > 1 ? `${first} and ${lines.length - 1} alike` : first;
 }
 

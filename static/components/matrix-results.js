@@ -1,7 +1,8 @@
 // A matrix, and below it the results behind its open cell.
 
 import { h, link } from "../lib/dom.js";
-import { links, merged } from "../lib/links.js";
+import { narrowed } from "../lib/filters.js";
+import { links } from "../lib/links.js";
 import { section } from "./layout.js";
 import { NO_CELL, matrixView } from "./matrix.js";
 import { failure } from "./notice.js";
@@ -23,7 +24,8 @@ export async function matrixWithResults(matrix, filters, query, factors, options
   const counts = open?.counts ?? matrix.counts;
   // `show` narrows the list to one outcome and leaves the matrix as it is.
   const shown = query.get("show");
-  const selected = merged(filters, open?.filter ?? {}, shown ? { outcome: shown } : {});
+  const chosen = [...(open?.filters ?? []), ...(shown ? [{ outcome: [shown] }] : [])];
+  const selected = narrowed(filters, chosen, factors);
   /** @param {string?} show */
   const showing = (show) => `${links.here({ show, cursor: null })}#results`;
   const results = section(

@@ -1,10 +1,10 @@
 // Outcomes for one axis against another. The URL's `fold` says whether alike rows and columns
 // are folded, and its `row` and `column` name the cell whose results are open.
 
-import { h, link, quiet, unseen } from "../lib/dom.js";
+import { h, quiet, unseen } from "../lib/dom.js";
 import { counted, roughly } from "../lib/format.js";
 import { filterOf, gridOf } from "../lib/grid.js";
-import { links, merged } from "../lib/links.js";
+import { links } from "../lib/links.js";
 import { EVIDENCE, gravest, outcomesIn, total } from "../lib/words.js";
 import { bandLabel, bandText, uprightLabel } from "./matrix-labels.js";
 import { bar, countsText, legend, sign } from "./outcome.js";
@@ -127,14 +127,15 @@ function drawTable(grid, corner, open) {
  * Says what was folded or left out, and offers the other view.
  * @param {import("../lib/types.js").Matrix} matrix
  * @param {Grid} grid
+ * @param {URLSearchParams} query
  */
-function foldNote(matrix, grid) {
+function foldNote(matrix, grid, query) {
   const [rows, columns] = [matrix.rows.keys.length, matrix.columns.keys.length];
   const size = `${counted(rows, "row")} by ${counted(columns, "column")}`;
   const folded = grid.rows.length < rows || grid.columns.length < columns;
   const cut = grid.rows.length > DRAWN_MAX.rows || grid.columns.length > DRAWN_MAX.columns;
   const href = links.here(NO_CELL, { fold: folded ? "no" : "yes" });
-  const toggle = Object.assign(link(href, folded ? "Unfold" : "Fold those alike"), { id: "fold" });
+  const toggle = h("a", { id: "fold", href }, folded ? "Unfold" : "Fold those alike");
   return h(
     "p",
     { class: "quiet small fold-note" },
@@ -142,7 +143,7 @@ function foldNote(matrix, grid) {
       ? `${size}, folded to ${grid.rows.length} by ${grid.columns.length} where they behave alike. `
       : `${size}. `,
     cut && h("strong", {}, `Only the first ${DRAWN_MAX.rows} are drawn: add a filter. `),
-    toggle,
+    (folded || query.get("fold") !== "yes") && toggle,
   );
 }
 
@@ -155,8 +156,11 @@ function foldNote(matrix, grid) {
 export function matrixView(matrix, query, factors, eager = false) {
   const choice = query.get("fold") ?? (eager ? "yes" : null);
   /** @param {"rows" | "columns"} axis */
-  const folds = (axis) =>
-    choice ? choice !== "no" : matrix[axis].keys.length > UNFOLDED_MAX[axis];
+  const folds = (axis) => {
+    // A result has several flags, and a fold of them would count it several times.
+    if (matrix[axis].factors.some((name) => factors.get(name)?.multiple)) return false;
+    return choice ? choice !== "no" : matrix[axis].keys.length > UNFOLDED_MAX[axis];
+  };
   const grid = gridOf(matrix, { rows: folds("rows"), columns: folds("columns") });
   /** @type {(bands: Band[], name: string?) => number} */
   const find = (bands, name) =>
@@ -169,7 +173,7 @@ export function matrixView(matrix, query, factors, eager = false) {
   return {
     content: [
       drawTable(grid, `${down} by ${across?.toLowerCase()}`, { row, column }),
-      foldNote(matrix, grid),
+      foldNote(matrix, grid, query),
       legend([...outcomesIn(matrix.counts), "untested"]),
     ],
     open: row < 0 || column < 0 ? null : openCell(grid, row, column),
@@ -185,7 +189,7 @@ function openCell(grid, row, column) {
   const { counts } = grid.cellAt(row, column);
   return {
     text: `${bandText(grid.rows[row])}, ${bandText(grid.columns[column])}`,
-    filter: merged(filterOf(grid.rows[row]), filterOf(grid.columns[column])),
+    filters: [filterOf(grid.rows[row]), filterOf(grid.columns[column])],
     counts,
   };
 }

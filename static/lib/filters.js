@@ -41,6 +41,23 @@ export function toggled(filters, name, value) {
 }
 
 /**
+ * Filters that also demand some values which their results have, such as a cell's. A result can
+ * have several flags, so a flag is demanded besides those that are, and not in their place.
+ * @param {URLSearchParams} filters
+ * @param {Record<string, string[]>[]} demands
+ * @param {Factors} factors
+ */
+export function narrowed(filters, demands, factors) {
+  const all = new URLSearchParams(filters);
+  for (const [name, values] of demands.flatMap((demand) => Object.entries(demand))) {
+    const besides = factors.get(name)?.multiple && values[0] !== "";
+    if (!besides) all.delete(name);
+    for (const value of values) all.append(besides ? `${name}.all` : name, value);
+  }
+  return all;
+}
+
+/**
  * The filter for a version and all that begin with it: 12.2 takes in 12.2.0 and 12.2.1.
  * @param {string} factor
  * @param {string} version

@@ -179,7 +179,7 @@ function untestedList(items) {
           quiet(reproducer),
         );
       });
-      const heading = h("p", {}, badge("untested"), " ", sentence(reason));
+      const heading = groups.length > 1 && h("p", {}, badge("untested"), " ", sentence(reason));
       return [heading, h("ul", { class: "flowed" }, lines)];
     });
 }

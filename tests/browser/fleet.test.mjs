@@ -57,19 +57,17 @@ test("a fleet", async (t) => {
     assert.ok((await firstLoadBytes(tab, "/reproducers/diff-of-products")) < PAGE_BYTES_MAX);
   });
 
-  await t.test("a folded cell opens just the results that it counts", async () => {
-    await tab.visit("/reproducers/gcc-ivopts-null-base");
-    const cell = page.locator('.cell[data-outcome="wrong"]').first();
-    const counted = Number(
-      /: ([\d,]+) wrong/.exec(await cell.getAttribute("title"))[1].replace(",", ""),
-    );
-    await tab.click(cell);
-    const href = await page
-      .locator("#results")
-      .getByText("JSON", { exact: true })
-      .getAttribute("href");
-    const { counts } = await server.get(href.replace("/api/v1/results", "/summary"));
-    assert.deepEqual(counts, { wrong: counted });
+  await t.test("a cell opens just the results that it counts", async () => {
+    const paths = ["/explore?rows=flag&columns=isa&flag=-O3", "/reproducers/gcc-ivopts-null-base"];
+    for (const path of paths) {
+      await tab.visit(path);
+      const cell = page.locator('.cell[data-outcome="wrong"]').first();
+      const [, counted] = /: ([\d,]+) wrong/.exec(await cell.getAttribute("title"));
+      await tab.click(cell);
+      const href = await page.locator('#results a:text-is("JSON")').getAttribute("href");
+      const { counts } = await server.get(href.replace("/api/v1/results", "/summary"));
+      assert.deepEqual(counts, { wrong: Number(counted.replaceAll(",", "")) }, path);
+    }
 
     const listed = () => page.locator("#results .result-link").allInnerTexts();
     const newest = await listed();
