@@ -1,7 +1,7 @@
 // The dashboard before any result has come, and then under a synthetic fleet of 500 machines.
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
-import { startServer, until } from "../e2e/support/programs.mjs";
+import { operate, startServer, until } from "../e2e/support/programs.mjs";
 import {
   PAGE_BYTES_MAX,
   firstLoadBytes,
@@ -98,6 +98,17 @@ test("a fleet", async (t) => {
     assert.match(await tab.text(".matrix tbody"), /emulated/);
     await tab.click(page.getByRole("link", { name: "Leave them out" }));
     assert.doesNotMatch(await tab.text(".matrix tbody"), /emulated/);
+  });
+
+  await t.test("a finding shows when it is confirmed", async () => {
+    await tab.visit("/reproducers/omp-gather-sum");
+    assert.equal(await tab.text(".finding .status"), "unconfirmed");
+    const [{ values }] = await server.all("/facets?factors=volunteer");
+    await operate(server, "trust", ...values.map(({ value }) => value));
+    const confirmed = () => server.all("/findings?reproducer=omp-gather-sum&status=confirmed");
+    await until(async () => (await confirmed()).length, "the confirmation");
+    await page.reload().then(tab.settled);
+    assert.equal(await tab.text(".finding .status"), "confirmed");
   });
 
   await t.test("a GPU's page fits a phone, and is accessible in both themes", async () => {

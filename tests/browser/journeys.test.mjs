@@ -14,10 +14,11 @@ import {
 const REPRODUCERS = ["omp-gather-sum", "gcc-ivopts-null-base", "fastmath-kahan", "gcc-memcmp-nul"];
 const FLAG_SETS = ["-O0", "-O2", "-O2 -ffast-math"];
 
-let server, browser, results, differing;
+let server, browser, shared, results, differing;
 
 before(async () => {
   [server, browser] = await Promise.all([startServer(), launch()]);
+  shared = await openTab(browser, server);
   const { status, stderr } = await agent([
     ...["run", "--server", server.url, "--yes", "--cc", "gcc"],
     ...REPRODUCERS.flatMap((id) => ["--only", id]),
@@ -35,12 +36,11 @@ before(async () => {
 
 after(() => Promise.all([browser.close(), server.stop()]));
 
-/** A test with a tab of its own, whose console must stay free of errors. */
+/** A test during which the console must stay free of errors. All share a tab, to save time. */
 function journey(name, steps) {
   test(name, async (t) => {
-    const tab = await openTab(browser, server);
-    await steps(tab, tab.page, t);
-    await tab.close();
+    await steps(shared, shared.page, t);
+    assert.deepEqual(shared.problems.splice(0), []);
   });
 }
 
@@ -178,29 +178,26 @@ journey("the matrix works from the keyboard", async (tab, page) => {
   assert.equal(await page.locator('span.cell[data-outcome="untested"]').count(), 3);
 });
 
-journey("every page is accessible in both themes, and fits 360 pixels", async (tab, page) => {
-  for (const path of everyPage()) {
-    await page.setViewportSize({ width: 1280, height: 900 });
-    await page.emulateMedia({ colorScheme: "light" });
-    await tab.visit(path);
-    assert.equal(await page.getByRole("alert").filter({ hasText: /./ }).count(), 0, path);
-    assert.deepEqual(await violations(page), [], path);
-    await page.setViewportSize({ width: 360, height: 740 });
-    await page.emulateMedia({ colorScheme: "dark" });
-    // These are the rules that a theme or a width can change the answer to.
-    const visual = ["color-contrast", "link-in-text-block", "scrollable-region-focusable"];
-    assert.deepEqual(await violations(page, visual), [], `${path}, dark and narrow`);
-    assert.equal(await overflow(page), 0, path);
-  }
-});
-
-journey("a page's first load is under 150 KB", async (tab, _, t) => {
-  for (const path of everyPage()) {
-    const bytes = await firstLoadBytes(tab, path);
-    t.diagnostic(`${path}: ${bytes} bytes`);
-    assert.ok(bytes > 10_000 && bytes < PAGE_BYTES_MAX, `${path} takes ${bytes} bytes`);
-  }
-});
+journey(
+  "every page is light, accessible in both themes, and fits a phone",
+  async (tab, page, t) => {
+    for (const path of everyPage()) {
+      await page.setViewportSize({ width: 1280, height: 900 });
+      await page.emulateMedia({ colorScheme: "light" });
+      const bytes = await firstLoadBytes(tab, path);
+      t.diagnostic(`${path}: ${bytes} bytes`);
+      assert.ok(bytes > 10_000 && bytes < PAGE_BYTES_MAX, `${path} takes ${bytes} bytes`);
+      assert.equal(await page.getByRole("alert").filter({ hasText: /./ }).count(), 0, path);
+      assert.deepEqual(await violations(page), [], path);
+      await page.setViewportSize({ width: 360, height: 740 });
+      await page.emulateMedia({ colorScheme: "dark" });
+      // These are the rules that a theme or a width can change the answer to.
+      const visual = ["color-contrast", "link-in-text-block", "scrollable-region-focusable"];
+      assert.deepEqual(await violations(page, visual), [], `${path}, dark and narrow`);
+      assert.equal(await overflow(page), 0, path);
+    }
+  },
+);
 
 journey("errors say what to do next", async (tab, page) => {
   await tab.visit("/results/999999");
