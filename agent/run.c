@@ -3,6 +3,7 @@
 
 #include "agent/commands.h"
 #include "agent/diagnose/diagnose.h"
+#include "agent/directed/requests.h"
 #include "agent/process/pool.h"
 #include "agent/process/sandbox.h"
 #include "agent/reporting/progress.h"
@@ -150,10 +151,17 @@ static bool prepare(struct survey *survey, const struct catalogue *whole,
     if (survey->only_new)
         leave_out_what_is_known(survey);
     journal_start(&survey->journal, machine);
-    journal_expect(&survey->journal, survey->plan.trials.items, survey->plan.trials.count);
     survey->journal.out_path = setting_text(settings, "out");
-    return !delivery_wanted(settings) ||
-           (survey->journal.delivery = delivery_start(settings, whole, machine, error));
+    if (delivery_wanted(settings) &&
+        !(survey->journal.delivery = delivery_start(settings, whole, machine, error)))
+        return false;
+    if (server && !setting_switch(settings, "dry-run") && !setting_switch(settings, "no-requests"))
+        requests_take(
+            settings, survey->lab,
+            &(struct request_scope){selected, matrix, survey->only_new ? &survey->history : NULL},
+            &survey->plan);
+    journal_expect(&survey->journal, survey->plan.trials.items, survey->plan.trials.count);
+    return true;
 }
 
 static bool conclude(struct survey *survey, struct error *error)
@@ -220,6 +228,7 @@ static const struct command_option options[] = {
     {"budget", "TIME", "stop after this long, and leave out what earlier runs have tried"},
     {"again", NULL, "with --budget, also repeat what earlier runs have tried"},
     {"no-diagnose", NULL, "do not look for the causes of failures"},
+    {"no-requests", NULL, "do not ask the server which runs it needs most"},
     {0},
 };
 

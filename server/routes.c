@@ -29,6 +29,9 @@ const struct route routes[] = {
     {"GET", API "/affected", affected_by_query, READS,
      .parameters = "compiler assembler flags cpu gpu"},
     {"POST", API "/affected", affected_by_body, READS, .body_max = QUESTION_BYTES_MAX},
+    {"GET", API "/help-wanted", question_list, .parameters = "reproducer aim"},
+    {"POST", API "/wanted-runs", wanted_run_list, .takes_token = true,
+     .body_max = QUESTION_BYTES_MAX},
 
     {"GET", API "/reports", report_list, READS, .parameters = "cursor limit"},
     {"POST", API "/reports", report_create, .needs_token = true, .body_max = BATCH_BYTES_MAX},
@@ -47,6 +50,7 @@ const struct route routes[] = {
     {"GET", "/reproducers", page_fixed},
     {"GET", "/explore", page_fixed},
     {"GET", "/affected", page_fixed},
+    {"GET", "/help-wanted", page_fixed},
     {"GET", "/api", page_fixed},
     {"GET", "/reproducers/{id}", page_reproducer, READS},
     {"GET", "/compilers/{family}/{version}", page_compiler, READS},

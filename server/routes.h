@@ -18,6 +18,7 @@ struct route {
     bool filters;           /* it gets a `filter`; this needs `reads` */
     const char *parameters; /* the names of its other parameters, with spaces between them */
     bool needs_token;       /* it gets a `volunteer` */
+    bool takes_token;       /* the same, but it is 0 for a missing or unknown token */
     size_t body_max;
 };
 

@@ -8,6 +8,7 @@ startRouter([
   { path: "/reproducers/{id}", load: () => import("./pages/reproducer.js") },
   { path: "/explore", load: () => import("./pages/explore.js") },
   { path: "/affected", load: () => import("./pages/affected.js") },
+  { path: "/help-wanted", load: () => import("./pages/help-wanted.js") },
   { path: "/compilers/{family}/{version}", load: () => import("./pages/compiler.js") },
   { path: "/cpus/{microarch}", load: () => import("./pages/hardware.js") },
   { path: "/gpus/{gpu}", load: () => import("./pages/hardware.js") },

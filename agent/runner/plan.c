@@ -22,9 +22,8 @@ const struct command_option selection_options[] = {
 
 static bool check_flags(struct arena *arena, struct strlist flags, struct error *error)
 {
-    /* Half, so that a diagnosis has room for its own. */
-    if (flags.count > FLAGS_MAX / 2)
-        return error_set(error, "--flags takes at most %d flags in a list", FLAGS_MAX / 2);
+    if (flags.count > TRIED_FLAGS_MAX)
+        return error_set(error, "--flags takes at most %d flags in a list", TRIED_FLAGS_MAX);
     for (size_t i = 0; i < flags.count; i++) {
         const char *flag = flags.items[i];
 

@@ -80,6 +80,13 @@ static bool is_offered(const struct offer *offer, struct terms build)
     return false;
 }
 
+static int threads_of(struct terms build)
+{
+    const char *threads = terms_value(build, "threads");
+
+    return threads ? (int)strtol(threads, NULL, 10) : 0;
+}
+
 static void list_candidates(struct planner *planner)
 {
     const struct offer *offer = planner->offer;
@@ -109,7 +116,8 @@ static void list_candidates(struct planner *planner)
                 (!families[b] ||
                  text_equal(families[b], terms_value(offer->toolchains[t], "compiler"))) &&
                 !(offer->refuses &&
-                  offer->refuses(offer->context, t, terms_value(builds[b], "flags")));
+                  offer->refuses(offer->context, t, terms_value(builds[b], "flags"),
+                                 threads_of(builds[b])));
 }
 
 static const char *reason_for(struct arena *arena, const struct pick *pick)
@@ -158,11 +166,10 @@ struct directed_runs directed_rank(struct arena *arena, const struct findings *f
         if (!pick.gain.probe)
             break;
         struct terms build = planner.parts[SIDE_BUILD].items[pick.at[SIDE_BUILD]];
-        const char *threads = terms_value(build, "threads");
         *LIST_PUSH(arena, &runs) = (struct directed_run){
             pick.at[SIDE_TOOLCHAIN],
             strlist_words(arena, terms_value(build, "flags")),
-            threads ? (int)strtol(threads, NULL, 10) : 0,
+            threads_of(build),
             pick.gain.aim,
             pick.gain.probe->finding ? arena_strdup(arena, pick.gain.probe->finding->id) : NULL,
             reason_for(arena, &pick),

@@ -21,7 +21,7 @@ struct offer {
     const struct terms *builds;
     size_t build_count;
     /* Optional. Rules out a run, such as one that this agent has skipped before. */
-    bool (*refuses)(void *context, size_t toolchain, const char *flags);
+    bool (*refuses)(void *context, size_t toolchain, const char *flags, int threads);
     void *context;
 };
 

@@ -84,6 +84,8 @@ struct strlist permits_to_names(struct arena *arena, permit_set permits);
 permit_set field_permits(struct field field);
 
 enum { FLAG_BYTES_MAX = 256, FLAGS_MAX = 64 };
+/* In a list that is asked for. Half, so that a diagnosis has room for its own. */
+enum { TRIED_FLAGS_MAX = FLAGS_MAX / 2 };
 
 /* A list of flags, none of which holds a space. */
 struct strlist field_flags(struct field field);

@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "common/analysis/findings.h"
 #include "common/base/clock.h"
 #include "common/base/log.h"
 #include "server/findings/gather.h"
+#include "server/findings/insight.h"
 #include "server/store/records.h"
 
 /* It rests as long as its last round took, within these bounds, to leave the cores to requests. */
@@ -18,6 +18,7 @@ struct subject {
     uint32_t revision;
     uint64_t changes; /* the index's count when it was last analysed */
     json_t *document;
+    struct insight *insight; /* what the document was made from; NULL for a stored one */
 };
 
 struct analyst {
@@ -32,9 +33,10 @@ struct analyst {
     uint64_t rounds_begun, rounds_ended, rounds_wanted;
 };
 
-static bool publish(struct analyst *analyst, struct subject *subject, json_t *document,
+static bool publish(struct analyst *analyst, struct subject *subject, struct insight *insight,
                     struct arena *arena, struct error *error)
 {
+    json_t *document = findings_encode(insight->findings);
     /* Stored first, so that an id that anyone has seen survives a restart. */
     bool ok = json_equal(document, subject->document) ||
               store_analysis(analyst->store, subject->revision,
@@ -42,8 +44,11 @@ static bool publish(struct analyst *analyst, struct subject *subject, json_t *do
 
     pthread_mutex_lock(&analyst->lock);
     json_decref(ok ? subject->document : document);
-    if (ok)
+    insight_release(ok ? subject->insight : insight);
+    if (ok) {
         subject->document = document;
+        subject->insight = insight;
+    }
     pthread_mutex_unlock(&analyst->lock);
     return ok;
 }
@@ -68,8 +73,7 @@ static bool analyse(struct analyst *analyst, struct subject *subject, struct are
                                            store_policy(analyst->store)->machines_confirm,
                                        .previous = subject->document,
                                        .now_s = time(NULL)};
-    if (!publish(analyst, subject, findings_encode(findings_infer(arena, &evidence, &options)),
-                 arena, error))
+    if (!publish(analyst, subject, insight_make(&evidence, &options), arena, error))
         return false;
     subject->changes = changes;
     store_note_change(analyst->store);
@@ -143,8 +147,10 @@ static bool load_subjects(struct analyst *analyst, struct error *error)
 
 static void free_analyst(struct analyst *analyst)
 {
-    for (size_t i = 0; i < analyst->subjects.count; i++)
+    for (size_t i = 0; i < analyst->subjects.count; i++) {
         json_decref(analyst->subjects.items[i].document);
+        insight_release(analyst->subjects.items[i].insight);
+    }
     pthread_cond_destroy(&analyst->moved);
     pthread_mutex_destroy(&analyst->lock);
     arena_free(&analyst->arena);
@@ -190,6 +196,18 @@ json_t *analyst_document(struct analyst *analyst, uint32_t revision)
             document = json_incref(analyst->subjects.items[i].document);
     pthread_mutex_unlock(&analyst->lock);
     return document;
+}
+
+struct insights analyst_insights(struct analyst *analyst, struct arena *arena)
+{
+    struct insights insights = {0};
+
+    pthread_mutex_lock(&analyst->lock);
+    for (size_t i = 0; i < analyst->subjects.count; i++)
+        if (analyst->subjects.items[i].insight)
+            *LIST_PUSH(arena, &insights) = insight_hold(analyst->subjects.items[i].insight);
+    pthread_mutex_unlock(&analyst->lock);
+    return insights;
 }
 
 void analyst_catch_up(struct analyst *analyst)

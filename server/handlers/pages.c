@@ -54,6 +54,7 @@ struct reply page_fixed(struct request *request)
          "Small programs whose answers depend on how they are built."},
         {"/explore", "Explore", "Outcomes for any factor against any other."},
         {"/affected", "Am I affected?", "What is known against your compiler, flags and hardware."},
+        {"/help-wanted", "Help wanted", "Open questions that your machine may be able to answer."},
         {"/api", "API", "Everything that the pages show, as JSON."},
     };
 

@@ -121,7 +121,7 @@ static bool authenticate(struct request *request, struct reply *refusal)
         *refusal = reply_problem(403, &request->error);
         return false;
     }
-    if (request->volunteer)
+    if (request->volunteer || !request->route->needs_token)
         return true;
     error_set_field(&request->error, "Authorization", "%s; POST /api/v1/volunteers gives a token",
                     has_token ? "this server does not know the token" : "must be \"Bearer TOKEN\"");
@@ -160,7 +160,8 @@ bool dispatch_admit(struct request *request, uint64_t declared_size, struct repl
     if (!url_parse(request, &request->error))
         *refusal = reply_invalid(request);
     else if (find_route(request, refusal) &&
-             (!request->route->needs_token || authenticate(request, refusal)) &&
+             (!(request->route->needs_token || request->route->takes_token) ||
+              authenticate(request, refusal)) &&
              size_allowed(request, declared_size, refusal))
         return true;
     add_common_headers(request, refusal);

@@ -114,8 +114,10 @@ export function findingCard(finding) {
     `${number(inside.failing_runs)} of ${counted(inside.runs, "run")}, seen by ${seenBy(inside)}`,
     `${number(outside.failing_runs)} of ${counted(outside.runs, "other run")}`,
   ];
+  const inDoubt = finding.status !== "confirmed" || finding.confounders.length > 0;
   const footer = [
     link(links.results(finding.query, { reproducer: finding.reproducer }), "Its results"),
+    inDoubt && link(links.helpWanted({ reproducer: finding.reproducer }), "Help to settle it"),
     link(links.finding(finding), "Link"),
     `Variant: ${finding.variant}`,
     ["Updated ", when(finding.updated)],

@@ -64,6 +64,8 @@ export const links = {
   /** @type {(query?: Query, info?: object) => string} */
   affected: (query = {}, info) =>
     at("/affected", query) + (info ? `#${merged({ info: JSON.stringify(info) })}` : "#answer"),
+  /** @type {(...query: Query[]) => string} */
+  helpWanted: (...query) => at("/help-wanted", ...query),
   /** @type {(family: string, version: string) => string} */
   compiler: (family, version) => `/compilers/${segment(family)}/${segment(version)}`,
   /** @type {(microarch: string) => string} */

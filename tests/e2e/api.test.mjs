@@ -216,6 +216,8 @@ test("every documented route has given a valid reply", async () => {
   const [finding] = (await api.get("/findings")).items;
   for (const path of ["/factors", "/reports", "/reports/r", "/results/1", "/openapi.json", `/findings/${finding.id}`]) await api.get(path);
   for (const { id } of (await api.get("/reproducers")).items) await api.get(`/reproducers/${id}`);
+  await api.get("/help-wanted");
+  await api.succeed("POST", "/wanted-runs", { body: { format: 1, machine: machine("m1"), toolchains: [], revisions: [] } });
   await api.succeed("GET", "/volunteers/me", { token });
   const rotated = await api.succeed("POST", "/volunteers/me/token", { token: await api.register() });
   await api.succeed("DELETE", "/volunteers/me/token", rotated);

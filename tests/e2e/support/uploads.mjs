@@ -53,6 +53,7 @@ export async function mockServer(t, answer = () => {}, tls) {
 
   function healthy({ path, body }) {
     if (path.endsWith("/volunteers")) return { status: 201, body: { token: `token-${++tokens}` } };
+    if (path.endsWith("/wanted-runs")) return { status: 200, body: { items: [], next: null } };
     stored.push(JSON.parse(body));
     return { status: 200, body: { permalink: `/reports/${stored.at(-1).id}` } };
   }

@@ -48,7 +48,8 @@ static void every_route_is_documented(void **state)
         assert_string_equal(strlist_join(test_arena, own, " "),
                             strlist_join(test_arena, documented_parameters(operation), " "));
         assert_int_equal(route->filters, json_is_true(json_object_get(operation, "x-filters")));
-        assert_int_equal(route->needs_token, json_object_get(operation, "security") != NULL);
+        assert_int_equal(route->needs_token || route->takes_token,
+                         json_object_get(operation, "security") != NULL);
     }
     json_decref(document);
 }

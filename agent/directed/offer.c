@@ -1,0 +1,85 @@
+#include "agent/directed/offer.h"
+
+#include "agent/client/scrub.h"
+#include "common/base/text.h"
+#include "common/protocol/flag_policy.h"
+
+/* Even the name of a private reproducer stays on this machine. */
+static bool is_public(const struct reproducer *reproducer)
+{
+    return reproducer->built_in;
+}
+
+static bool can_run(const struct machine *machine, const struct variant *variant)
+{
+    return (!variant->arch || text_equal(variant->arch, machine->arch)) &&
+           (!language_needs_gpu(variant->language) || machine->gpus.count) &&
+           !isa_first_missing(variant->isa, &machine->cpu);
+}
+
+static void add_variant(struct arena *arena, struct own_offer *offer, const struct variant *variant)
+{
+    struct offered_revision revision = {
+        {variant->reproducer->id, variant->name, variant->revision}};
+
+    for (size_t i = 0; i < offer->pairings.count; i++)
+        if (toolchain_can_build(offer->pairings.items[i].compiler, variant))
+            *LIST_PUSH(arena, &revision.toolchains) = i;
+    if (revision.toolchains.count && can_run(&offer->sent.machine, variant) &&
+        offer->variants.count < OFFER_REVISIONS_MAX) {
+        *LIST_PUSH(arena, &offer->sent.revisions) = revision;
+        *LIST_PUSH(arena, &offer->variants) = variant;
+    }
+}
+
+static void describe(struct arena *arena, struct own_offer *offer, const struct machine *machine)
+{
+    struct report report = {.machine = *machine};
+
+    for (size_t i = 0; i < offer->pairings.count; i++)
+        *LIST_PUSH(arena, &report.toolchains) = offer->pairings.items[i].info;
+    report_scrub(arena, &report);
+    offer->sent.machine = report.machine;
+    for (size_t i = 0; i < report.toolchains.count; i++)
+        *LIST_PUSH(arena, &offer->sent.toolchains) = report.toolchains.items[i];
+}
+
+/* A list that scrubbing would change cannot be asked for, since no server would know it. */
+static bool can_be_named(struct arena *arena, struct strlist flags)
+{
+    struct report report = {0};
+    struct error ignored;
+
+    LIST_PUSH(arena, &report.results)->flags = flags;
+    report_scrub(arena, &report);
+    return strlist_equal(report.results.items[0].flags, flags) && flags_allowed(flags, &ignored);
+}
+
+/* Returns false if the user's flags leave no list that could be asked for. */
+static bool add_limits(struct arena *arena, struct agent_offer *sent, const struct matrix *matrix)
+{
+    for (size_t i = 0; i < matrix->threads.count && i < OFFER_LIMITS_MAX; i++)
+        *LIST_PUSH(arena, &sent->threads) = matrix->threads.items[i];
+    for (size_t i = 0; i < matrix->flags.sets.count && i < OFFER_LIMITS_MAX; i++)
+        if (can_be_named(arena, matrix->flags.sets.items[i]))
+            *LIST_PUSH(arena, &sent->flags) = matrix->flags.sets.items[i];
+    return sent->flags.count || !matrix->flags.sets.count;
+}
+
+struct own_offer offer_make(const struct lab *lab, struct arena *arena,
+                            const struct catalogue *selected, const struct matrix *matrix)
+{
+    struct own_offer offer = {.pairings =
+                                  pairings_list(arena, &lab->toolchains, OFFER_TOOLCHAINS_MAX)};
+
+    describe(arena, &offer, &lab->fingerprint.machine);
+    if (!add_limits(arena, &offer.sent, matrix))
+        return offer;
+    for (size_t r = 0; r < selected->reproducers.count; r++) {
+        const struct reproducer *reproducer = selected->reproducers.items[r];
+
+        for (size_t v = 0; is_public(reproducer) && v < reproducer->variants.count; v++)
+            add_variant(arena, &offer, &reproducer->variants.items[v]);
+    }
+    return offer;
+}

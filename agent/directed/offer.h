@@ -1,0 +1,20 @@
+/* What this machine tells a server that it can do. docs/privacy.md lists what that reveals. */
+#ifndef CULPRIT_DIRECTED_OFFER_H
+#define CULPRIT_DIRECTED_OFFER_H
+
+#include "agent/runner/plan.h"
+#include "agent/toolchain/crossed.h"
+#include "common/protocol/wanted.h"
+
+struct own_offer {
+    struct agent_offer sent; /* scrubbed */
+    /* In the order of its toolchains, and of its revisions. */
+    struct pairings pairings;
+    LIST(const struct variant *) variants;
+};
+
+/* It has no revisions if there is nothing that a server may ask for. */
+struct own_offer offer_make(const struct lab *lab, struct arena *arena,
+                            const struct catalogue *selected, const struct matrix *matrix);
+
+#endif

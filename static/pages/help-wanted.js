@@ -1,0 +1,101 @@
+// The open questions, by reproducer, each with the command that answers it.
+
+import { command, sentence, volunteerCommand } from "../components/code.js";
+import { choices, pageHead, section } from "../components/layout.js";
+import { notice } from "../components/notice.js";
+import { items } from "../lib/api.js";
+import { h, link } from "../lib/dom.js";
+import { groupBy } from "../lib/format.js";
+import { links } from "../lib/links.js";
+
+/**
+ * @typedef {{reproducer: string, title: string, finding: string, headline: string, aim: string,
+ *   text: string, command: string}} OpenQuestion
+ */
+
+const TITLE = "Help wanted";
+
+/** @type {Record<string, string>} */
+const AIMS = {
+  separate: "Tell two causes apart",
+  settle: "Settle a dispute",
+  confirm: "Confirm",
+  narrow: "Narrow the versions",
+  cover: "Try other hardware",
+};
+
+/**
+ * @param {OpenQuestion[]} questions
+ * @param {string | null} chosen
+ */
+function aimPicker(questions, chosen) {
+  const options = [...groupBy(questions, ({ aim }) => aim)].map(([aim, members]) => ({
+    text: `${AIMS[aim] ?? aim} (${members.length})`,
+    href: links.here({ aim }),
+    current: chosen === aim,
+  }));
+  const all = { text: `All (${questions.length})`, href: links.here({ aim: null }) };
+  return choices("kind of question", [{ ...all, current: !chosen }, ...options]);
+}
+
+/** @param {OpenQuestion[]} questions  about one finding */
+function findingItem(questions) {
+  const [{ reproducer, finding: id, headline }] = questions;
+  return h(
+    "li",
+    { class: "stack tight" },
+    h("h3", {}, link(links.finding({ reproducer, id }), sentence(headline))),
+    questions.map(({ text }) => h("p", { class: "question" }, sentence(text))),
+  );
+}
+
+/** @param {OpenQuestion[]} questions  about one reproducer */
+function reproducerSection(questions) {
+  const [{ reproducer, title, command: line }] = questions;
+  const findings = [...groupBy(questions, ({ finding }) => finding).values()];
+  return section(
+    { id: `help-${reproducer}`, title },
+    command(line),
+    h("ul", { class: "lines" }, findings.map(findingItem)),
+  );
+}
+
+/** @param {boolean} narrowed */
+function nothingOpen(narrowed) {
+  return notice(
+    narrowed ? "No open question matches" : "No question is open",
+    narrowed
+      ? h("p", {}, link(links.helpWanted(), "Show them all"))
+      : h("p", {}, "Questions come with findings, and findings come from volunteers' runs."),
+  );
+}
+
+/** @param {import("../lib/router.js").Address} address */
+export async function render({ query }) {
+  const [reproducer, aim] = [query.get("reproducer"), query.get("aim")];
+  /** @type {OpenQuestion[]} */
+  const all = await items("/help-wanted", { reproducer });
+  const chosen = all.filter((question) => !aim || question.aim === aim);
+  const head = pageHead({
+    title: TITLE,
+    above: reproducer && [link(links.helpWanted(), "Every reproducer"), ` / ${reproducer}`],
+    lead: [
+      "What the results cannot yet tell, and the hardware or toolchain that could. ",
+      "The agent works out which of these your machine can answer, and does those runs first.",
+    ],
+    data: { JSON: links.api("/help-wanted", { reproducer, aim }) },
+  });
+  const content = [
+    h(
+      "div",
+      { class: "stack loose" },
+      head,
+      !reproducer && volunteerCommand(),
+      all.length > 0 && h("div", { class: "row" }, aimPicker(all, aim)),
+    ),
+    chosen.length
+      ? [...groupBy(chosen, (question) => question.reproducer).values()].map(reproducerSection)
+      : nothingOpen(Boolean(reproducer || aim)),
+  ];
+  return { title: TITLE, content };
+}
