@@ -79,10 +79,7 @@ export async function render({ query }) {
   const head = pageHead({
     title: TITLE,
     above: reproducer && [link(links.helpWanted(), "Every reproducer"), ` / ${reproducer}`],
-    lead: [
-      "What the results cannot yet tell, and the hardware or toolchain that could. ",
-      "The agent works out which of these your machine can answer, and does those runs first.",
-    ],
+    lead: "What the results cannot yet tell. The agent starts with what your machine can answer.",
     data: { JSON: links.api("/help-wanted", { reproducer, aim }) },
   });
   const content = [
