@@ -5,6 +5,8 @@
 #include "common/base/command.h"
 
 extern const struct command serve_command;
+/* backup.c */
+extern const struct command backup_command, restore_command, verify_command;
 /* operate.c */
 extern const struct command volunteers_command, trust_command, distrust_command, quarantine_command,
     release_command, revoke_command, rotate_command, invite_command, remove_command,

@@ -15,6 +15,9 @@ int main(int argc, char **argv)
         &invite_command,
         &remove_command,
         &actions_command,
+        &backup_command,
+        &restore_command,
+        &verify_command,
         // clang-format on
     };
     static const struct program program = {

@@ -30,7 +30,7 @@ const struct route routes[] = {
      .parameters = "compiler assembler flags cpu gpu"},
     {"POST", API "/affected", affected_by_body, READS, .body_max = QUESTION_BYTES_MAX},
     {"GET", API "/help-wanted", question_list, .parameters = "reproducer aim"},
-    {"POST", API "/wanted-runs", wanted_run_list, .takes_token = true,
+    {"POST", API "/wanted-runs", wanted_run_list, .takes_token = true, .slow = true,
      .body_max = QUESTION_BYTES_MAX},
 
     {"GET", API "/reports", report_list, READS, .parameters = "cursor limit"},
@@ -45,6 +45,9 @@ const struct route routes[] = {
     {"DELETE", API "/volunteers/me/machines/{id}", volunteer_forget, .needs_token = true},
 
     {"GET", API "/openapi.json", openapi_show},
+
+    {"GET", "/healthz", health_show},
+    {"GET", "/metrics", metrics_show},
 
     {"GET", "/", page_fixed},
     {"GET", "/reproducers", page_fixed},

@@ -19,6 +19,7 @@ struct route {
     const char *parameters; /* the names of its other parameters, with spaces between them */
     bool needs_token;       /* it gets a `volunteer` */
     bool takes_token;       /* the same, but it is 0 for a missing or unknown token */
+    bool slow;              /* it takes its turns apart from the dashboard's queries */
     size_t body_max;
 };
 

@@ -7,8 +7,10 @@
 #include "server/admin/admin.h"
 #include "server/commands.h"
 #include "server/findings/analyst.h"
+#include "server/guard/guard.h"
 #include "server/http/daemon.h"
 #include "server/web/cache.h"
+#include "server/web/journal.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:8080"
 
@@ -20,6 +22,7 @@ static const struct command_option options[] = {
     {"registration", "open|invitation", "Who can become a volunteer (default open)"},
     {"machines-confirm", NULL,
      "For a lab: two machines of one trusted volunteer confirm a finding"},
+    {"quiet", NULL, "Log no line for each request"},
     {0},
 };
 
@@ -57,10 +60,7 @@ static bool open_store(const struct settings *settings, const char *path, struct
     if (catalogue_load(&arena, setting_list(settings, "reproducers"), &catalogue, error))
         server->store = store_open(path, &catalogue, error);
     arena_free(&arena);
-    if (!server->store)
-        return false;
-    store_policy(server->store)->machines_confirm = setting_switch(settings, "machines-confirm");
-    return true;
+    return server->store != NULL;
 }
 
 /* Threads inherit the mask, so the signals that are returned reach only sigwait(). */
@@ -83,19 +83,25 @@ static enum exit_status serve(const struct settings *settings, struct error *err
     struct admin_listener *listener = NULL;
     sigset_t endings = take_signals();
     struct server server = {0};
+    struct limits limits;
     struct daemon daemon;
     int ending;
 
     if (!path || !read_public_url(settings, &server, error) ||
-        !read_registration(settings, &server, error) ||
+        !read_registration(settings, &server, error) || !limits_read(settings, &limits, error) ||
         !daemon_bind(settings->arena, &daemon, address ? address : DEFAULT_ADDRESS, error))
         return EXIT_TROUBLE;
     server.cache = cache_new();
-    if (open_store(settings, path, &server, error))
+    server.guard = guard_make(settings->arena, &limits);
+    server.journal = journal_make(settings->arena, !setting_switch(settings, "quiet"));
+    if (open_store(settings, path, &server, error)) {
+        *store_policy(server.store) =
+            (struct policy){setting_switch(settings, "machines-confirm"), limits.new_values};
         server.analyst = analyst_start(server.store, error);
+    }
     if (server.analyst)
         listener = admin_listen(&server, path, error);
-    bool started = listener && daemon_start(&daemon, &server, error);
+    bool started = listener && daemon_start(&daemon, &server, &limits, error);
     if (started) {
         printf("%s\n", daemon.url);
         fflush(stdout);
@@ -117,6 +123,6 @@ const struct command serve_command = {
     .summary = "Take agents' reports, and serve the dashboard and the API.",
     .examples = "culprit-server serve --db culprit.db\n"
                 "culprit-server serve --db culprit.db --listen 0.0.0.0:8080 --reproducers ours/\n",
-    .options = {database_options, options},
+    .options = {database_options, options, limit_options},
     .run = serve,
 };

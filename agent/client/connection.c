@@ -157,7 +157,7 @@ bool connection_open(struct connection *connection, const struct settings *setti
     const char *server = setting_text(settings, "server");
     struct address address;
 
-    *connection = (struct connection){0};
+    *connection = (struct connection){.invitation = setting_text(settings, "invitation")};
     if (!server)
         return error_set(error, "name the server with --server URL");
     if (!parse_address(arena, server, &address, error))

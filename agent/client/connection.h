@@ -14,15 +14,17 @@
 #define CONNECTION_OPTIONS                                                                         \
     {"server", "URL", "the Culprit server"},                                                       \
     {"token", "TOKEN", "act as this volunteer (safer as CULPRIT_TOKEN, which ps does not show)"},  \
+    {"invitation", "CODE", "register with this code from the server's operator"},                 \
     {"ca-file", "FILE", "verify the server with these certificates, such as a site's own"},        \
     {"proxy", "URL", "use this proxy, in place of https_proxy and http_proxy"},                    \
     {"allow-http", NULL, "allow unencrypted HTTP to a server that is not on this machine"}
 // clang-format on
 
 struct connection {
-    const char *url;    /* the server, in one spelling, with no slash at the end */
-    const char *origin; /* the same without any path */
-    const char *folder; /* the agent's state for this server */
+    const char *url;        /* the server, in one spelling, with no slash at the end */
+    const char *origin;     /* the same without any path */
+    const char *folder;     /* the agent's state for this server */
+    const char *invitation; /* to register with; may be NULL */
     /* If set, it is asked about once a second, and true ends the request. */
     bool (*give_up)(void *context);
     void *context;

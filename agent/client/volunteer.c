@@ -7,6 +7,7 @@
 
 #include "agent/client/state.h"
 #include "agent/process/process.h"
+#include "common/base/fields.h"
 #include "common/base/file.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
@@ -111,11 +112,21 @@ static struct reply state_failure(struct arena *arena, const struct error *error
     return (struct reply){.kind = REPLY_BLOCKED, .reason = arena_strdup(arena, error->message)};
 }
 
+static const char *registration_body(const struct connection *connection, struct arena *arena)
+{
+    json_t *json = json_object();
+
+    json_set_text(json, "invitation", connection->invitation);
+    const char *body = json_to_text(arena, json, JSON_COMPACT);
+    json_decref(json);
+    return body;
+}
+
 /* Earlier tokens are kept, since only they can delete what was sent with them. */
 static struct reply register_anew(struct connection *connection, struct arena *arena,
                                   const char *path, const char **token)
 {
-    struct request request = {.method = "POST", .path = "/volunteers", .body = "{}"};
+    struct request request = {"POST", "/volunteers", .body = registration_body(connection, arena)};
     struct reply reply = connection_request(connection, arena, &request);
     const char *issued = json_string_value(json_object_get(reply.json, "token"));
     struct error error;
@@ -160,6 +171,21 @@ struct reply volunteer_token(struct connection *connection, struct arena *arena,
                               token);
     state_unlock(lock);
     return reply;
+}
+
+bool volunteer_keep_token(const struct connection *connection, struct arena *arena,
+                          const char *token, struct error *error)
+{
+    struct strlist tokens;
+
+    /* A node that was refused in this very moment may take a number first. */
+    while (volunteer_tokens(connection, arena, &tokens, error)) {
+        if (strlist_has(tokens, token))
+            return true;
+        if (!state_create(token_path(connection, arena, tokens.count + 1), "token", token, error))
+            break;
+    }
+    return false;
 }
 
 void volunteer_erase(const struct connection *connection, struct arena *arena)

@@ -25,6 +25,10 @@ bool volunteer_tokens(const struct connection *connection, struct arena *arena,
 struct reply volunteer_token(struct connection *connection, struct arena *arena,
                              const char *refused, const char **token);
 
+/* Stores a token as the one in use. */
+bool volunteer_keep_token(const struct connection *connection, struct arena *arena,
+                          const char *token, struct error *error);
+
 /* Removes the consent and the tokens. */
 void volunteer_erase(const struct connection *connection, struct arena *arena);
 

@@ -1,5 +1,6 @@
 /* Takes reports, and shows them. */
 #include <inttypes.h>
+#include <time.h>
 
 #include "common/base/text.h"
 #include "server/handlers/handlers.h"
@@ -29,6 +30,8 @@ struct reply report_create(struct request *request)
                       error)) {
         if (!*error->field)
             return reply_unavailable(error);
+        if (text_equal(error->field, NEW_VALUES_FIELD))
+            return reply_later(request, 429, DAY_S - time(NULL) % DAY_S);
         return reply_problem(text_equal(error->field, "Authorization") ? 401 : 409, error);
     }
     return reply_json(json_pack(

@@ -1,6 +1,7 @@
 /* Gives out tokens, replaces them, and forgets their holders. */
 #include "common/base/fields.h"
 #include "server/findings/analyst.h"
+#include "server/guard/guard.h"
 #include "server/handlers/handlers.h"
 #include "server/store/standing.h"
 
@@ -39,6 +40,7 @@ struct reply volunteer_create(struct request *request)
 {
     struct registration registration;
     const char *invitation = NULL;
+    struct reply refusal;
 
     if (!read_invitation(request, &invitation))
         return reply_invalid(request);
@@ -48,6 +50,8 @@ struct reply volunteer_create(struct request *request)
                         "and give it to the agent as --invitation CODE");
         return reply_problem(403, &request->error);
     }
+    if (!invitation && !guard_registration(request, &refusal))
+        return refusal;
     if (!store_register_invited(request->server->store, request->arena, invitation, &registration,
                                 &request->error))
         return reply_failure(request, 403);

@@ -1,5 +1,7 @@
 #include "server/index/scan.h"
 
+#include "server/index/deadline.h"
+
 enum {
     CHUNK_CELLS = 256,
     /* The time that these take to read, in rows. */
@@ -62,6 +64,8 @@ void scan_rollup(const struct rollup *rollup, const struct selection *selection,
 {
     struct cell chunk[CHUNK_CELLS];
 
+    if (deadline_passed())
+        return;
     for (size_t i = 0; i < rollup->count;) {
         size_t count = 0;
 
@@ -107,6 +111,8 @@ void scan_rows(const struct index *index, const struct selection *selection,
 
         if (revision_refused(selection, revision))
             continue;
+        if (deadline_passed())
+            return;
         for (size_t i = 0; i < partition->blocks.count; i++)
             scan_block(&partition->blocks.items[i], selection, visit, context);
     }

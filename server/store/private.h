@@ -46,6 +46,7 @@ struct store {
     struct database *writer;
     struct watermarks seen;
     bool behind; /* the index could not catch up after a commit */
+    atomic_bool commit_failed;
 
     pthread_rwlock_t index_lock;
     struct index index;

@@ -13,6 +13,28 @@ struct schema schema_current(void)
     return (struct schema){embedded_schema.items[0].data, steps};
 }
 
+static int newest_version(struct schema schema)
+{
+    int newest = 1;
+
+    while (schema.steps[newest - 1])
+        newest++;
+    return newest;
+}
+
+void schema_check(struct database *db, struct schema schema)
+{
+    int version = (int)sql_number(db, "PRAGMA user_version", NULL);
+
+    if (version < 1 || sql_number(db, "PRAGMA application_id", NULL) != APPLICATION_ID)
+        database_fail(db, "this is not a Culprit database");
+    if (version > newest_version(schema))
+        database_fail(db,
+                      "the database has schema version %d, and this server knows up to %d: "
+                      "use a newer culprit-server",
+                      version, newest_version(schema));
+}
+
 static void upgrade(struct database *db, struct schema schema, int newest)
 {
     int version = (int)sql_number(db, "PRAGMA user_version", NULL);
@@ -21,26 +43,16 @@ static void upgrade(struct database *db, struct schema schema, int newest)
         sql_script(db, schema.whole);
         return;
     }
-    if (version < 1 || sql_number(db, "PRAGMA application_id", NULL) != APPLICATION_ID) {
-        database_fail(db, "this is not a Culprit database");
-        return;
-    }
-    if (version > newest)
-        database_fail(db,
-                      "the database has schema version %d, and this server knows up to %d: "
-                      "use a newer culprit-server",
-                      version, newest);
-    for (; version < newest; version++)
+    schema_check(db, schema);
+    for (; version < newest && !database_failed(db); version++)
         sql_script(db, schema.steps[version - 1]);
 }
 
 bool schema_apply(struct database *db, struct schema schema, struct error *error)
 {
     struct arena arena = {0};
-    int newest = 1;
+    int newest = newest_version(schema);
 
-    while (schema.steps[newest - 1])
-        newest++;
     sql_script(db, "BEGIN IMMEDIATE");
     upgrade(db, schema, newest);
     sql_script(db, arena_printf(&arena, "PRAGMA application_id = %d; PRAGMA user_version = %d",

@@ -13,6 +13,9 @@ struct schema {
 /* schema.sql, and the steps that lead to it. */
 struct schema schema_current(void);
 
+/* Fails the connection unless the database is Culprit's, and no newer than the schema. */
+void schema_check(struct database *db, struct schema schema);
+
 /* Applies all missing steps or none. Refuses, untouched, a database that is newer or is another
  * program's. */
 bool schema_apply(struct database *db, struct schema schema, struct error *error);

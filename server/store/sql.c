@@ -4,7 +4,9 @@
 #include <sqlite3.h>
 #include <stdlib.h>
 
-enum { BUSY_WAIT_MS = 5000 };
+#include "server/index/deadline.h"
+
+enum { BUSY_WAIT_MS = 5000, STEPS_BETWEEN_CHECKS = 10000 };
 
 struct cached_statement {
     const char *sql;
@@ -59,6 +61,17 @@ static void configure(void)
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 }
 
+char *sql_file_name(struct arena *arena, const char *path)
+{
+    return arena_printf(arena, *path == '/' ? "%s" : "./%s", path);
+}
+
+static int check_deadline(void *unused)
+{
+    (void)unused;
+    return deadline_passed();
+}
+
 struct database *database_open(const char *path, bool writable, struct error *error)
 {
     static pthread_once_t configured = PTHREAD_ONCE_INIT;
@@ -70,6 +83,8 @@ struct database *database_open(const char *path, bool writable, struct error *er
     check(db, sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX, NULL));
     if (!db->failed)
         check(db, sqlite3_busy_timeout(db->handle, BUSY_WAIT_MS));
+    if (!db->failed && !writable)
+        sqlite3_progress_handler(db->handle, STEPS_BETWEEN_CHECKS, check_deadline, NULL);
     if (database_ok(db, error))
         return db;
     database_close(db);

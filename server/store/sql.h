@@ -14,6 +14,10 @@
 
 struct database;
 
+/* SQLite gives a special meaning to some bare names, such as ":memory:". This one has none. */
+char *sql_file_name(struct arena *arena, const char *path);
+
+/* A query on a connection that only reads ends at its thread's deadline (index/deadline.h). */
 struct database *database_open(const char *path, bool writable, struct error *error);
 void database_close(struct database *db);
 

@@ -57,8 +57,7 @@ struct store *store_open(const char *path, const struct catalogue *catalogue, st
     *store = (struct store){.lock_fd = -1, .queue_end = &store->queue};
     init_locks(store);
     index_init(&store->index);
-    /* SQLite gives a special meaning to some bare names, such as ":memory:". */
-    store->path = arena_printf(&store->index.dictionary.arena, *path == '/' ? "%s" : "./%s", path);
+    store->path = sql_file_name(&store->index.dictionary.arena, path);
     store->index.loading = true;
     if (lock_file(store, error) && open_writer(store, error) &&
         (!catalogue || publish_catalogue(store->writer, catalogue, error)) &&

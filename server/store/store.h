@@ -51,6 +51,16 @@ bool view_open(struct view *view, struct store *store, struct arena *arena, stru
 /* Returns false if any read failed. What was read is then not to be trusted. */
 bool view_close(struct view *view, struct error *error);
 
+struct store_health {
+    bool writable; /* the last commit succeeded */
+    int64_t results_ever, volunteers_ever;
+    int64_t bytes, free_bytes;
+};
+
+/* Returns false if the database cannot be read. */
+bool store_health(struct store *store, struct arena *arena, struct store_health *health,
+                  struct error *error);
+
 /* The rest writes, and returns once the change is durable. On failure nothing has changed. The
  * error then has a `field` if the request was at fault, and none if the database was. */
 

@@ -28,7 +28,8 @@ static bool commit_group(struct store *store, struct job *group, struct error *e
         job->succeeded = job->write(store, db, job->context, job->error);
         sql_script(db, job->succeeded ? "RELEASE job" : "ROLLBACK TO job; RELEASE job");
     }
-    return sql_commit(db, error);
+    store->commit_failed = !sql_commit(db, error);
+    return !store->commit_failed;
 }
 
 static bool update_index(struct store *store, const struct job *group, struct error *error)

@@ -5,6 +5,7 @@
 
 #include "common/base/hash.h"
 #include "common/base/text.h"
+#include "server/guard/guard.h"
 #include "server/store/standing.h"
 #include "server/web/cache.h"
 #include "server/web/gzip.h"
@@ -121,7 +122,9 @@ static bool authenticate(struct request *request, struct reply *refusal)
         *refusal = reply_problem(403, &request->error);
         return false;
     }
-    if (request->volunteer || !request->route->needs_token)
+    if (request->volunteer)
+        return guard_token(request, refusal);
+    if (!request->route->needs_token)
         return true;
     error_set_field(&request->error, "Authorization", "%s; POST /api/v1/volunteers gives a token",
                     has_token ? "this server does not know the token" : "must be \"Bearer TOKEN\"");
@@ -151,18 +154,35 @@ static void add_common_headers(const struct request *request, struct reply *repl
     if (is_api(request) && (only_reads(request) || text_equal(request->method, "OPTIONS") ||
                             (request->route && request->route->reads))) {
         reply_header(reply, "Access-Control-Allow-Origin", "*");
-        reply_header(reply, "Access-Control-Expose-Headers", "ETag");
+        reply_header(reply, "Access-Control-Expose-Headers", "ETag, Retry-After");
     }
+}
+
+static bool connection_allowed(struct request *request, struct reply *refusal)
+{
+    if (!request->surplus)
+        return true;
+    error_set_field(&request->error, "connections", "the server has too many; try again");
+    *refusal = reply_later(request, 429, 1);
+    reply_header(refusal, "Connection", "close");
+    return false;
+}
+
+static bool target_valid(struct request *request, struct reply *refusal)
+{
+    if (url_parse(request, &request->error))
+        return true;
+    *refusal = reply_invalid(request);
+    return false;
 }
 
 bool dispatch_admit(struct request *request, uint64_t declared_size, struct reply *refusal)
 {
-    if (!url_parse(request, &request->error))
-        *refusal = reply_invalid(request);
-    else if (find_route(request, refusal) &&
-             (!(request->route->needs_token || request->route->takes_token) ||
-              authenticate(request, refusal)) &&
-             size_allowed(request, declared_size, refusal))
+    if (target_valid(request, refusal) && guard_address(request, refusal) &&
+        connection_allowed(request, refusal) && find_route(request, refusal) &&
+        (!(request->route->needs_token || request->route->takes_token) ||
+         authenticate(request, refusal)) &&
+        size_allowed(request, declared_size, refusal))
         return true;
     add_common_headers(request, refusal);
     return false;
@@ -170,11 +190,12 @@ bool dispatch_admit(struct request *request, uint64_t declared_size, struct repl
 
 bool dispatch_body(struct request *request, const char *bytes, size_t size, struct reply *refusal)
 {
-    if (size_allowed(request, request->body.size + size, refusal)) {
+    if (size_allowed(request, request->body.size + size, refusal) &&
+        guard_body(request, request->body.size + size, refusal)) {
         buffer_add(&request->body, bytes, size);
         return true;
     }
-    buffer_free(&request->body);
+    guard_drop_body(request);
     add_common_headers(request, refusal);
     return false;
 }
@@ -233,8 +254,9 @@ static void compress(struct reply *reply)
 
 static struct reply make_reply(struct request *request, bool gzip)
 {
-    struct reply reply = handle(request);
+    struct reply reply = guard_handle(request, handle);
 
+    guard_drop_body(request);
     add_common_headers(request, &reply);
     if (reply.status == 200 && only_reads(request) && !reply.stream.next)
         add_etag(request, &reply);

@@ -1,4 +1,5 @@
 /* Makes replies. */
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -44,9 +45,9 @@ static const char *status_title(int status)
         int status;
         const char *title;
     } titles[] = {
-        {400, "Bad Request"},       {401, "Unauthorized"},        {403, "Forbidden"},
-        {404, "Not Found"},         {405, "Method Not Allowed"},  {409, "Conflict"},
-        {413, "Content Too Large"}, {503, "Service Unavailable"},
+        {400, "Bad Request"},       {401, "Unauthorized"},       {403, "Forbidden"},
+        {404, "Not Found"},         {405, "Method Not Allowed"}, {409, "Conflict"},
+        {413, "Content Too Large"}, {429, "Too Many Requests"},  {503, "Service Unavailable"},
     };
 
     for (size_t i = 0; i < COUNT_OF(titles); i++)
@@ -76,6 +77,14 @@ struct reply reply_missing(const struct request *request, const char *thing)
 
     error_set_field(&error, "id", "there is no %s \"%s\"", thing, request->arguments[0]);
     return reply_problem(404, &error);
+}
+
+struct reply reply_later(const struct request *request, int status, int64_t retry_s)
+{
+    struct reply reply = reply_problem(status, &request->error);
+
+    reply_header(&reply, "Retry-After", arena_printf(request->arena, "%" PRId64, retry_s));
+    return reply;
 }
 
 struct reply reply_unavailable(const struct error *cause)

@@ -2,6 +2,8 @@
 #ifndef CULPRIT_WEB_REQUEST_H
 #define CULPRIT_WEB_REQUEST_H
 
+#include <netinet/in.h>
+
 #include "common/base/buffer.h"
 #include "server/store/store.h"
 
@@ -9,9 +11,11 @@
 struct server {
     struct store *store;
     struct analyst *analyst;
-    struct cache *cache; /* NULL for none */
+    struct cache *cache;    /* NULL for none */
     const char *public_url; /* without a last slash; NULL to go by the Host header */
     bool invitation_only;
+    struct guard *guard; /* may be NULL, as may the next */
+    struct journal *journal;
 };
 
 enum { PATH_ARGUMENTS_MAX = 2, PARAMETERS_MAX = 500 };
@@ -27,10 +31,15 @@ struct request {
     const char *method;
     const char *target; /* the path and query, as sent */
     const char *host, *authorization, *if_none_match, *accept_encoding, *cache_control;
+    const char *forwarded_for;
+    struct in6_addr peer;
+    bool surplus; /* its connection is past the limit */
     struct buffer body;
 
     /* The dispatcher fills these. All text is decoded, and valid UTF-8. */
     const struct route *route;
+    struct in6_addr client;                    /* whom it counts against */
+    size_t body_room;                          /* what the guard holds for the body */
     struct strlist segments;                   /* of the path */
     const char *arguments[PATH_ARGUMENTS_MAX]; /* what stood at each {name} of the route */
     LIST(struct parameter) parameters;
@@ -75,6 +84,8 @@ struct reply reply_list(json_t *items, const char *next);
 struct reply reply_problem(int status, const struct error *error);
 /* 404, saying that there is no such `thing` as the path's first argument. */
 struct reply reply_missing(const struct request *request, const char *thing);
+/* A problem with the request's `error`, and Retry-After. */
+struct reply reply_later(const struct request *request, int status, int64_t retry_s);
 /* 503. The cause goes to the log. */
 struct reply reply_unavailable(const struct error *cause);
 

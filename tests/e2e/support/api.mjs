@@ -106,6 +106,7 @@ export async function startApi({ folder = sampleFolder(), args = [], ...options 
     ...server,
     document,
     revision,
+    folder,
     exercised,
     conforms,
     call,

@@ -75,10 +75,12 @@ export async function until(probe, what, limitMs = 120_000) {
   throw new Error(`gave up waiting for ${what}`);
 }
 
-/** Starts the server on loopback. Give the same `db` and `port` to start it again. */
-export async function startServer({ db = join(scratch(), "culprit.db"), port = 0, args = [], ...options } = {}) {
+/** Starts the server on loopback. Give the same `db` and `port` to start it again.
+ * `under` is a command that sets something up and then becomes the server. */
+export async function startServer({ db = join(scratch(), "culprit.db"), port = 0, args = [], under = [], ...options } = {}) {
   const listen = ["--db", db, "--listen", `127.0.0.1:${port}`];
-  const server = start(join(buildDir, "culprit-server"), ["serve", ...listen, ...args], options);
+  const [program, ...words] = [...under, join(buildDir, "culprit-server"), "serve", ...listen, ...args];
+  const server = start(program, words, options);
   const url = await until(() => {
     if (server.child.exitCode !== null) throw new Error(`the server ended:\n${server.output.stderr}`);
     return /http:\/\/127\.0\.0\.1:\d+(?=\D)/.exec(server.output.stdout)?.[0];
