@@ -37,7 +37,7 @@ static const struct traits table[] = {
     {"march", TOPIC_FLAGS, ROLE_PLAIN, 8, "target CPU ", ""},
     {"isa", TOPIC_FLAGS, ROLE_PLAIN, 11, "", ""},
     {"flag", TOPIC_FLAGS, ROLE_PLAIN, 7.5, "", ""},
-    {"permit", TOPIC_FLAGS, ROLE_PLAIN, 11, "", " permitted"},
+    {"permit", TOPIC_FLAGS, ROLE_PLAIN, 11, "flags that permit ", ""},
     {"flags", TOPIC_FLAGS, ROLE_LAST_RESORT, 20, "exactly ", ""},
     {"threads", TOPIC_THREADS, ROLE_PLAIN, 5, "", " threads"},
 

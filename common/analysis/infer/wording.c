@@ -250,8 +250,8 @@ static void add_counts(struct buffer *text, const struct finding *finding,
                   inside->failing_volunteers, plural(inside->failing_volunteers),
                   inside->failing_machines, plural(inside->failing_machines));
     if (trusted && trusted->runs - trusted->failing_runs < inside->runs - inside->failing_runs)
-        buffer_printf(text, " Trusted volunteers saw it in %" PRId64 " of %" PRId64 " runs.",
-                      trusted->failing_runs, trusted->runs);
+        buffer_printf(text, " Trusted volunteers saw it in %" PRId64 " of %" PRId64 " run%s.",
+                      trusted->failing_runs, trusted->runs, plural(trusted->runs));
 }
 
 static void add_history(struct arena *arena, struct buffer *text,
