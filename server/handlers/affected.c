@@ -1,5 +1,6 @@
 /* "Am I affected?": reads the question, as people paste it, into setups. */
 #include <ctype.h>
+#include <string.h>
 
 #include "common/analysis/microarch.h"
 #include "common/base/text.h"
@@ -22,26 +23,57 @@ static const char *unless_blank(struct arena *arena, const char *text)
     return *text ? text : NULL;
 }
 
-/* "gcc 12.2" or "GNU as 2.31.1": a name, and then a version. */
-static bool read_short_form(struct arena *arena, const char *text, struct tool *tool)
+/* A one-line field turns pasted line ends into spaces. This puts back those that matter. */
+static const char *with_line_ends(struct arena *arena, const char *text)
 {
-    static const struct {
-        const char *typed, *family;
-    } aliases[] = {{"g++", "gcc"}, {"gfortran", "gcc"}, {"clang++", "clang"},
-                   {"as", "gnu"},  {"gas", "gnu"},      {"binutils", "gnu"}};
-    struct strlist words = strlist_words(arena, text);
+    static const char *const openings[] = {" Copyright ",   " Target: ",    " Thread model: ",
+                                           " gcc version ", " Build cuda_", " Cuda compilation "};
+    char *lines = arena_strdup(arena, text);
+    char *command = strstr(lines, "--version ");
 
-    if (words.count < 2 || words.count > 3 ||
-        !isdigit((unsigned char)*words.items[words.count - 1]))
+    if (command)
+        command[strlen("--version")] = '\n';
+    for (size_t i = 0; i < COUNT_OF(openings); i++)
+        for (char *at = lines; (at = strstr(at, openings[i]));)
+            *at = '\n';
+    return lines;
+}
+
+/* A name, and then a version: "gcc 12.2", "GNU as 2.31.1", or "gcc/12.2.0" as a module is named.
+ * "GNU", as CMake puts it, stands for the family `gnu`. */
+static bool read_short_form(struct arena *arena, const char *text, const char *gnu,
+                            struct tool *tool)
+{
+    const struct {
+        const char *typed, *family;
+    } aliases[] = {
+        {"g++", "gcc"},
+        {"gfortran", "gcc"},
+        {"clang++", "clang"},
+        {"gnu", gnu},
+        {"as", "gnu"},
+        {"gnu-as", "gnu"},
+        {"gas", "gnu"},
+        {"binutils", "gnu"},
+        {"gnu-binutils", "gnu"},
+        {"cuda", "nvcc"},
+        {"appleclang", "apple-clang"},
+        {"gnu-gcc", "gcc"},
+    };
+    struct strlist words = strlist_split(arena, text, " \t\r\n/@-");
+
+    if (words.count < 2 || words.count > 3)
         return false;
-    char *family = arena_strdup(arena, words.items[words.count - 2]);
+    const char *version = words.items[--words.count];
+    char *family = strlist_join(arena, words, "-");
     for (char *letter = family; *letter; letter++)
         *letter = (char)tolower((unsigned char)*letter);
-    *tool = (struct tool){family, words.items[words.count - 1]};
+    *tool = (struct tool){family, version + (tolower((unsigned char)*version) == 'v')};
     for (size_t i = 0; i < COUNT_OF(aliases); i++)
         if (text_equal(family, aliases[i].typed))
             tool->family = aliases[i].family;
-    return text_is_slug(tool->family);
+    return isdigit((unsigned char)*tool->version) && text_is_slug(tool->family) &&
+           !strpbrk(family, "0123456789");
 }
 
 static bool read_tools(struct request *request, const struct question *question,
@@ -51,18 +83,18 @@ static bool read_tools(struct request *request, const struct question *question,
     struct toolchain_info second = {0};
 
     if (question->compiler)
-        banner_parse(arena, question->compiler, tools);
+        banner_parse(arena, with_line_ends(arena, question->compiler), tools);
     if (question->compiler && !tools->compiler.family &&
-        !read_short_form(arena, question->compiler, &tools->compiler))
+        !read_short_form(arena, question->compiler, "gcc", &tools->compiler))
         return error_set_field(&request->error, "compiler",
                                "names no compiler and version: paste what `gcc --version` prints, "
                                "or write \"gcc 12.2.0\"");
     if (!question->assembler)
         return true;
-    banner_parse(arena, question->assembler, &second);
+    banner_parse(arena, with_line_ends(arena, question->assembler), &second);
     tools->assembler = second.assembler;
     return tools->assembler.family ||
-           read_short_form(arena, question->assembler, &tools->assembler) ||
+           read_short_form(arena, question->assembler, "gnu", &tools->assembler) ||
            error_set_field(&request->error, "assembler",
                            "names no assembler and version: paste what `as --version` prints, or "
                            "write \"gnu 2.40\"");
@@ -109,6 +141,11 @@ static struct reply answer(struct request *request, struct question *question)
         *texts[i] = unless_blank(request->arena, *texts[i]);
     if (!read_tools(request, question, &pasted))
         return reply_invalid(request);
+    if (question->flags && *question->flags != '-') {
+        error_set_field(&request->error, "flags",
+                        "must start with a minus: give the flags alone, such as -O2 -g");
+        return reply_invalid(request);
+    }
     if (question->compiler) {
         question->toolchains.count = 0;
         *LIST_PUSH(request->arena, &question->toolchains) = pasted;

@@ -117,11 +117,11 @@ static struct strlist repeat_needs(struct arena *arena, const struct result_reco
     const struct {
         const char *role, *name, *hint;
     } needs[] = {
-        {"compiler", tool_describe(arena, &toolchain->compiler), ", whose path --cc also takes"},
+        {"compiler", tool_describe(arena, &toolchain->compiler), " (--cc takes its path)"},
         {"host compiler", tool_describe(arena, &toolchain->host_compiler), ""},
         {"assembler", tool_describe(arena, &toolchain->assembler),
-         text_equal(toolchain->compiler.family, "gcc") ? ", whose path --as takes" : ""},
-        {"CPU", microarch_name(arena, &host->machine->cpu), ", or one with the same instructions"},
+         text_equal(toolchain->compiler.family, "gcc") ? " (--as takes its path)" : ""},
+        {"CPU", microarch_name(arena, &host->machine->cpu), " (or one with its instructions)"},
         {"GPU", host->gpu ? host->gpu->name : NULL, ""},
     };
     struct strlist list = {0};

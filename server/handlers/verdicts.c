@@ -3,8 +3,6 @@
 #include "server/handlers/verdicts.h"
 
 #include <inttypes.h>
-#include <string.h>
-#include <strings.h>
 
 #include "common/base/text.h"
 #include "server/handlers/show.h"
@@ -28,61 +26,8 @@ struct inquiry {
      * the compiler come before those of the same version. */
     struct source same_build[2], same_version[2];
     struct source same_family;
+    struct source fewer_flags; /* failures of the same compiler with some of the flags */
 };
-
-/* The values of a factor that a person means by some typed ones. */
-static struct strlist known_values(const struct view *view, const char *name, struct strlist typed)
-{
-    const struct factor *factor = factor_find(name);
-    const struct vocabulary *known = dictionary_vocabulary(view->dictionary, factor);
-    struct strlist values = {0};
-
-    for (size_t term = NO_TERM + 1; term < known->texts.count; term++)
-        for (size_t i = 0; i < typed.count; i++)
-            if (strcasecmp(known->texts.items[term], typed.items[i]) == 0 ||
-                (factor->ordered && version_compare(known->texts.items[term], typed.items[i]) == 0))
-                strlist_add_unique(view->arena, &values, known->texts.items[term]);
-    return values;
-}
-
-/* Filters by the first factor, or by the second if only that has such values. */
-static struct filter with_typed(const struct view *view, struct filter filter, const char *factor,
-                                const char *other, struct strlist typed)
-{
-    struct strlist values = known_values(view, factor, typed);
-    struct strlist others = other ? known_values(view, other, typed) : (struct strlist){0};
-
-    if (!values.count && others.count)
-        return filter_with(view->arena, filter, other, FILTER_ANY, others);
-    return filter_with(view->arena, filter, factor, FILTER_ANY, values.count ? values : typed);
-}
-
-static struct filter with_tool(const struct view *view, struct filter filter, const char *role,
-                               const struct tool *tool)
-{
-    if (tool->family)
-        filter = filter_with_value(view->arena, filter, role, tool->family);
-    if (tool->version)
-        filter = with_typed(view, filter, arena_printf(view->arena, "%s_version", role), NULL,
-                            STRLIST(tool->version));
-    return filter;
-}
-
-static struct filter setup_filter(const struct view *view, const struct setup *setup, bool on_gpu)
-{
-    struct filter filter =
-        with_tool(view, (struct filter){0}, "compiler", &setup->toolchain.compiler);
-
-    filter = with_tool(view, filter, "assembler", &setup->toolchain.assembler);
-    if (setup->has_flags)
-        filter = filter_with_value(view->arena, filter, "flags",
-                                   strlist_join(view->arena, setup->flags, " "));
-    if (setup->cpu && !on_gpu)
-        filter = with_typed(view, filter, "microarch", "cpu", STRLIST(setup->cpu));
-    if (setup->gpus.count && on_gpu)
-        filter = with_typed(view, filter, "gpu", "gpu_arch", setup->gpus);
-    return filter;
-}
 
 static struct source count_source(const struct view *view, struct filter filter)
 {
@@ -114,6 +59,7 @@ struct answer {
     enum verdict verdict;
     const char *basis;
     enum outcome outcome;
+    const char *doubt;      /* why it is untested, where there is more to say */
     bool concerns_compiler; /* some compiler of its family has been given the variant */
     struct filter filter;
     struct counts counts;
@@ -141,23 +87,6 @@ static bool dimension_meets(const struct view *view, const struct filter *setup,
     return any || !constrained;
 }
 
-/* Flags that nobody has run resolve to something unknown. A finding still holds for them if they
- * are a failing list and more, and what they add has no bearing on the code. */
-static struct strlist bearing_flags(struct arena *arena, struct strlist flags)
-{
-    struct strlist kept = {0};
-
-    for (size_t i = 0; i < flags.count; i++) {
-        const char *flag = flags.items[i];
-        bool warning = text_starts(flag, "-W") && !strchr(flag, ',');
-
-        if (!warning && !text_starts(flag, "-g") && !text_starts(flag, "-I") &&
-            !text_equal(flag, "-pipe") && !text_equal(flag, "-pedantic") && !text_equal(flag, "-c"))
-            strlist_add(arena, &kept, flag);
-    }
-    return kept;
-}
-
 /* A finding reaches a setup that has no results of its own if the same compiler and flags fell
  * under it elsewhere, and the rest of the setup meets its conditions. */
 static bool finding_reaches(const struct inquiry *inquiry, const struct listed_finding *finding,
@@ -166,7 +95,7 @@ static bool finding_reaches(const struct inquiry *inquiry, const struct listed_f
     const struct view *view = inquiry->view;
     struct setup core = {.toolchain.compiler = inquiry->setup->toolchain.compiler,
                          .has_flags = inquiry->setup->has_flags,
-                         .flags = bearing_flags(view->arena, inquiry->setup->flags)};
+                         .flags = setup_bearing_flags(view->arena, inquiry->setup->flags)};
 
     *evidence = listed_failures(view->arena, setup_filter(view, &core, false), finding);
     return dimension_meets(view, whole, &finding->filter, DIMENSION_ENVIRONMENT) &&
@@ -180,7 +109,7 @@ static void add_findings(const struct inquiry *inquiry, const struct member *rev
     const struct view *view = inquiry->view;
     struct filter whole = answer->filter, evidence;
 
-    for (size_t i = 0; answer->verdict != NOT_AFFECTED && i < inquiry->findings->count; i++) {
+    for (size_t i = 0; i < inquiry->findings->count; i++) {
         const struct listed_finding *finding = &inquiry->findings->items[i];
 
         if (finding->revision != revision)
@@ -200,6 +129,49 @@ static void add_findings(const struct inquiry *inquiry, const struct member *rev
     }
 }
 
+/* Whether the passes include flags with which some finding saw others fail. */
+static bool passes_where_others_fail(const struct inquiry *inquiry, const struct member *revision,
+                                     struct filter results)
+{
+    struct arena *arena = inquiry->view->arena;
+    bool any = false;
+
+    for (size_t i = 0; i < inquiry->findings->count; i++) {
+        const struct listed_finding *finding = &inquiry->findings->items[i];
+
+        if (finding->revision != revision)
+            continue;
+        struct filter passes = filter_with_value(arena, results, "outcome", "pass");
+        for (size_t k = 0; k < finding->filter.clauses.count; k++) {
+            const struct clause *clause = &finding->filter.clauses.items[k];
+
+            if (factor_dimension(clause->factor) == DIMENSION_BUILD)
+                passes =
+                    filter_with(arena, passes, clause->factor->name, clause->op, clause->values);
+        }
+        if (!find_any(inquiry->view->index, &passes))
+            return false;
+        any = true;
+    }
+    return any;
+}
+
+/* Passes clear only the flags that were run, which a question may leave open. */
+static const char *doubt_passes(const struct inquiry *inquiry, const struct member *revision,
+                                struct filter results)
+{
+    const struct setup *setup = inquiry->setup;
+
+    if (!setup->has_flags && !passes_where_others_fail(inquiry, revision, results))
+        return "It passed with the flags that were tried, but others may bring it out. Give your "
+               "flags for an answer.";
+    for (size_t i = 0; !setup->cpu && i < setup->flags.count; i++)
+        if (text_ends(setup->flags.items[i], "=native"))
+            return "It passed on the CPUs that were tried, but these flags make other code for "
+                   "each. Give your CPU for an answer.";
+    return NULL;
+}
+
 static struct answer answer_variant(const struct inquiry *inquiry, const struct member *revision)
 {
     bool on_gpu = language_needs_gpu(revision->input.variant->language);
@@ -217,7 +189,18 @@ static struct answer answer_variant(const struct inquiry *inquiry, const struct 
         answer.verdict = answer.outcome == OUTCOME_PASS ? NOT_AFFECTED : AFFECTED;
         answer.basis = "results";
     }
-    add_findings(inquiry, revision, &answer);
+    if (answer.verdict == NOT_AFFECTED)
+        answer.doubt = doubt_passes(inquiry, revision, answer.filter);
+    else
+        add_findings(inquiry, revision, &answer);
+    if (answer.doubt) {
+        answer.verdict = UNTESTED;
+        answer.basis = NULL;
+    } else if (answer.verdict == UNTESTED && inquiry->fewer_flags.by_revision &&
+               counts_total(&inquiry->fewer_flags.by_revision[revision->id])) {
+        answer.doubt = "Nobody has run it with these flags, but it fails with this compiler and "
+                       "some of them. Check it yourself.";
+    }
     answer.concerns_compiler = counts_total(&inquiry->same_family.by_revision[revision->id]) > 0;
     return answer;
 }
@@ -251,24 +234,31 @@ static struct answer answer_reproducer(const struct inquiry *inquiry,
     return worst;
 }
 
+static const char *share(struct arena *arena, uint32_t some, uint32_t runs)
+{
+    if (runs == 1)
+        return "the only run";
+    return arena_printf(arena, "%" PRIu32 " of %" PRIu32 " runs", some, runs);
+}
+
 static const char *explain(struct arena *arena, const struct answer *answer)
 {
     uint32_t runs = count_evidence(&answer->counts);
     uint32_t passes = answer->counts.by_outcome[OUTCOME_PASS];
 
     if (answer->verdict == UNTESTED)
-        return "Nobody has run it with this setup, which says nothing either way.";
+        return answer->doubt ? answer->doubt
+                             : "Nobody has run it with this setup, which says nothing either way.";
     if (answer->verdict == NOT_AFFECTED)
-        return arena_printf(arena, "It passed in %" PRIu32 " of %" PRIu32 " runs with this setup.",
-                            passes, runs);
+        return arena_printf(arena, "It passed in %s with this setup.", share(arena, passes, runs));
     if (text_equal(answer->basis, "finding"))
         return "Nobody has run it with this very setup, but it misbehaved with this compiler "
                "under conditions that the setup meets.";
-    return arena_printf(arena, "It %s in %" PRIu32 " of %" PRIu32 " runs with this setup.%s",
+    return arena_printf(arena, "It %s in %s with this setup.%s",
                         answer->outcome == OUTCOME_DIFFERS ? "gave other, permitted values"
                                                            : "misbehaved",
-                        runs - passes, runs,
-                        passes ? " The others passed, so it depends on something that the "
+                        share(arena, runs - passes, runs),
+                        passes ? " The rest passed, so it depends on something that the "
                                  "question leaves open."
                                : "");
 }
@@ -347,6 +337,8 @@ json_t *verdicts_show(const struct view *view, const struct listing *findings,
     inquiry.same_family =
         count_source(view, filter_with_value(view->arena, (struct filter){0}, "compiler",
                                              setup->toolchain.compiler.family));
+    if (setup->has_flags)
+        inquiry.fewer_flags = count_source(view, setup_failures_with_fewer_flags(view, setup));
     for (int on_gpu = 0; on_gpu < 2; on_gpu++) {
         struct filter filter = setup_filter(view, setup, on_gpu);
 

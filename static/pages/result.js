@@ -111,7 +111,7 @@ export async function render({ params: { id }, query }) {
     flagList(result.flags),
     environment.hardware(result.machine, result.gpu),
   ];
-  const needs = result.command_needs.length > 0 && `It needs ${result.command_needs.join("; ")}.`;
+  const needs = result.command_needs.length > 0 && `It needs ${result.command_needs.join(", ")}.`;
   const title = `Result #${result.id} of ${reproducer}`;
   const content = [
     pageHead({

@@ -67,6 +67,7 @@ test("a bad parameter is named", async () => {
     "/matrix?rows=compiler": "columns",
     "/matrix?rows=flag,isa&columns=os": "rows",
     "/affected?compiler=hello": "compiler",
+    "/affected?compiler=gcc+12.1&flags=CFLAGS=-O2": "flags",
   };
   for (const [path, field] of Object.entries(fields)) {
     const reply = await api.call("GET", path);
@@ -126,7 +127,7 @@ test("one variant's passes do not vouch for another that the compiler also build
   withApi({ folder: sampleFolder({ variants: ["host", "other"] }) }, async (own) => {
     const token = await own.register();
     const { revision } = (await own.get("/reproducers/sample")).variants[1];
-    const verdict = async () => (await own.get("/affected?compiler=gcc+12.2")).setups[0].items.find((item) => item.reproducer === "sample").verdict;
+    const verdict = async () => (await own.get("/affected?compiler=gcc+12.2&flags=-O2")).setups[0].items.find((item) => item.reproducer === "sample").verdict;
     await own.send(token, own.report("a", [{}]));
     assert.equal(await verdict(), "not-affected");
     await own.send(token, own.report("b", [{ variant: "other", revision }], { toolchains: [gcc("9.5.0")] }));

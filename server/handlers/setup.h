@@ -1,0 +1,26 @@
+/* The setup that "Am I affected?" is asked about, and the results that speak for it. */
+#ifndef CULPRIT_HANDLERS_SETUP_H
+#define CULPRIT_HANDLERS_SETUP_H
+
+#include "server/findings/listing.h"
+
+/* Whatever is NULL, empty or false here is left open: results with any value of it count. */
+struct setup {
+    struct toolchain_info toolchain; /* its compiler and assembler */
+    bool has_flags;
+    struct strlist flags;
+    const char *cpu;     /* a microarchitecture or a brand */
+    struct strlist gpus; /* names or architectures */
+};
+
+/* The results of this very setup, for variants that run on a GPU or for the others. */
+struct filter setup_filter(const struct view *view, const struct setup *setup, bool on_gpu);
+
+/* The failures of the setup's tools with any list that holds only flags of the setup. */
+struct filter setup_failures_with_fewer_flags(const struct view *view, const struct setup *setup);
+
+/* Flags that nobody has run resolve to something unknown. A finding still holds for them if they
+ * are a failing list and more, and what they add has no bearing on the code. */
+struct strlist setup_bearing_flags(struct arena *arena, struct strlist flags);
+
+#endif
