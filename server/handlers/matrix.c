@@ -1,7 +1,4 @@
 /* Outcome counts for two axes. */
-#include <inttypes.h>
-#include <stdlib.h>
-
 #include "server/handlers/handlers.h"
 #include "server/handlers/show.h"
 
@@ -46,13 +43,27 @@ static bool add_entries(struct arena *arena, struct matrix *matrix, struct cells
     return true;
 }
 
-static int compare_entries(const void *a, const void *b)
+static uint32_t rank_of(const struct entry *entry, bool by_row)
 {
-    const struct entry *left = a, *right = b;
+    return (by_row ? entry->row : entry->column)->rank;
+}
 
-    if (left->row != right->row)
-        return left->row->rank < right->row->rank ? -1 : 1;
-    return (left->column->rank > right->column->rank) - (left->column->rank < right->column->rank);
+/* A counting sort, which keeps the order of equals. */
+static void sort_entries(struct arena *arena, struct matrix *matrix, bool by_row)
+{
+    size_t count = matrix->entries.count;
+    size_t ranks = (by_row ? matrix->rows : matrix->columns).all.count;
+    size_t *starts = ARENA_ARRAY(arena, size_t, ranks + 1);
+    struct entry *sorted = ARENA_ARRAY(arena, struct entry, count);
+
+    for (size_t i = 0; i < count; i++)
+        starts[rank_of(&matrix->entries.items[i], by_row) + 1]++;
+    for (size_t rank = 1; rank < ranks; rank++)
+        starts[rank] += starts[rank - 1];
+    for (size_t i = 0; i < count; i++)
+        sorted[starts[rank_of(&matrix->entries.items[i], by_row)]++] = matrix->entries.items[i];
+    matrix->entries.items = sorted;
+    matrix->entries.capacity = count;
 }
 
 static json_t *show_axis(const struct keys *axis)
@@ -66,6 +77,18 @@ static json_t *show_axis(const struct keys *axis)
     return json_pack("{s:o, s:o}", "factors", names, "keys", keys);
 }
 
+/* printf() would take as long as all the rest of a large matrix. */
+static void print_number(struct buffer *out, const char *before, uint32_t number)
+{
+    char digits[10], *end = digits + sizeof digits, *first = end;
+
+    do
+        *--first = (char)('0' + number % 10);
+    while (number /= 10);
+    buffer_add_text(out, before);
+    buffer_add(out, first, (size_t)(end - first));
+}
+
 /* Cells hold only numbers and outcomes' names, and are too many to build as JSON values. Returns
  * how many there are. */
 static size_t print_cells(struct buffer *out, const struct matrix *matrix)
@@ -74,32 +97,33 @@ static size_t print_cells(struct buffer *out, const struct matrix *matrix)
     size_t printed = 0;
 
     for (size_t i = 0; i < matrix->entries.count; printed++) {
-        const struct entry *first = &entry[i];
-        const char *separator = "";
+        const struct key *row = entry[i].row, *column = entry[i].column;
+        const char *opening = ",\"counts\":{\"";
         struct counts counts = {0};
 
-        for (; i < matrix->entries.count && compare_entries(first, &entry[i]) == 0; i++)
+        for (; i < matrix->entries.count && entry[i].row == row && entry[i].column == column; i++)
             counts_add_cell(&counts, entry[i].cell);
-        buffer_printf(out, "%s{\"row\":%" PRIu32 ",\"column\":%" PRIu32 ",\"counts\":{",
-                      printed ? "," : "", first->row->rank, first->column->rank);
+        print_number(out, printed ? ",{\"row\":" : "{\"row\":", row->rank);
+        print_number(out, ",\"column\":", column->rank);
         for (int outcome = 0; outcome < OUTCOME_COUNT; outcome++) {
             if (!counts.by_outcome[outcome])
                 continue;
-            buffer_printf(out, "%s\"%s\":%" PRIu32, separator, outcome_names[outcome],
-                          counts.by_outcome[outcome]);
-            separator = ",";
+            buffer_add_text(out, opening);
+            buffer_add_text(out, outcome_names[outcome]);
+            print_number(out, "\":", counts.by_outcome[outcome]);
+            opening = ",\"";
         }
         buffer_add_text(out, "}}");
     }
     return printed;
 }
 
-static bool print_matrix(struct buffer *out, struct matrix *matrix)
+static bool print_matrix(struct arena *arena, struct buffer *out, struct matrix *matrix)
 {
     keys_sort(&matrix->rows);
     keys_sort(&matrix->columns);
-    if (matrix->entries.count)
-        qsort(matrix->entries.items, matrix->entries.count, sizeof(struct entry), compare_entries);
+    sort_entries(arena, matrix, false);
+    sort_entries(arena, matrix, true);
     buffer_add_text(out, "{\"rows\":");
     buffer_add_json(out, show_axis(&matrix->rows));
     buffer_add_text(out, ",\"columns\":");
@@ -129,7 +153,7 @@ struct reply matrix_show(struct request *request)
 
     bool fits = add_entries(arena, &matrix,
                             count_groups(arena, request->view.index, &request->filter, both, 0)) &&
-                print_matrix(&reply.body, &matrix);
+                print_matrix(arena, &reply.body, &matrix);
     keys_free(&matrix.rows);
     keys_free(&matrix.columns);
     if (fits)

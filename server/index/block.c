@@ -36,13 +36,10 @@ void block_free(struct block *block)
     free(block->details);
 }
 
-size_t block_count_below(const struct block *block, uint64_t id)
+size_t block_count_below(const struct block *block, uint32_t id)
 {
     size_t low = 0, high = block->count;
 
-    /* Most questions are about all ids, and are answered without touching the results. */
-    if (id == 0 || id > block->newest)
-        return id ? high : low;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
 

@@ -30,7 +30,7 @@ void block_remove(struct block *block, const bool *chosen);
 void block_free(struct block *block);
 
 /* How many of its results have an id below this one. */
-size_t block_count_below(const struct block *block, uint64_t id);
+size_t block_count_below(const struct block *block, uint32_t id);
 
 /* One result, as a cell whose `example` is its id. */
 static inline struct cell block_cell(const struct block *block, size_t position)

@@ -23,16 +23,16 @@ static void add_slice_to_margins(void *context, struct slice slice)
     struct counts *by_environment = margins->of[DIMENSION_ENVIRONMENT];
     struct counts *by_build = margins->of[DIMENSION_BUILD];
     uint32_t outcome = slice.block->outcome, total = 0;
+    size_t i;
 
-    for (size_t i = slice.start; i < slice.end; i++) {
+    FOR_EACH_SELECTED (slice, i) {
         struct pair pair = slice.pairs[i];
-        uint32_t selected = slice_selects(&slice, pair);
 
-        total += selected;
+        total++;
         if (by_environment)
-            by_environment[pair.environment].by_outcome[outcome] += selected;
+            by_environment[pair.environment].by_outcome[outcome]++;
         if (by_build)
-            by_build[pair.build].by_outcome[outcome] += selected;
+            by_build[pair.build].by_outcome[outcome]++;
     }
     if (margins->of[DIMENSION_REVISION])
         margins->of[DIMENSION_REVISION][slice.block->revision].by_outcome[outcome] += total;
@@ -101,8 +101,8 @@ struct counts count_all(struct arena *arena, const struct index *index, const st
 
 static void add_to_total(void *total, struct slice slice)
 {
-    for (size_t i = slice.start; i < slice.end; i++)
-        *(uint32_t *)total += slice_selects(&slice, slice.pairs[i]);
+    for (size_t first = slice.start; first < slice.end; first += MASK_ROWS)
+        *(uint32_t *)total += (uint32_t)__builtin_popcountll(slice_mask(&slice, first));
 }
 
 uint32_t count_not_current(struct arena *arena, const struct index *index)

@@ -101,16 +101,6 @@ const char *dictionary_text(const struct dictionary *dictionary, const struct fa
     return dictionary_vocabulary(dictionary, factor)->texts.items[term];
 }
 
-enum dimension factor_dimension(const struct factor *factor)
-{
-    return (enum dimension)factor->source;
-}
-
-struct term_ids member_terms(const struct member *member, const struct factor *factor)
-{
-    return member->terms[factor - factors];
-}
-
 int factor_order(const struct factor *factor, const char *a, const char *b)
 {
     if (!a || !b)

@@ -79,8 +79,15 @@ const struct vocabulary *dictionary_vocabulary(const struct dictionary *dictiona
 const char *dictionary_text(const struct dictionary *dictionary, const struct factor *factor,
                             uint32_t term);
 
-enum dimension factor_dimension(const struct factor *factor);
-struct term_ids member_terms(const struct member *member, const struct factor *factor);
+static inline enum dimension factor_dimension(const struct factor *factor)
+{
+    return (enum dimension)factor->source;
+}
+
+static inline struct term_ids member_terms(const struct member *member, const struct factor *factor)
+{
+    return member->terms[factor - factors];
+}
 
 /* The order in which a factor's values are shown: none first, and numbers as numbers. */
 int factor_order(const struct factor *factor, const char *a, const char *b);

@@ -199,6 +199,9 @@ static void select_ids(struct arena *arena, struct selection *selection,
 struct selection filter_select(struct arena *arena, const struct filter *filter,
                                const struct dictionary *dictionary)
 {
+    static const enum dimension smallest_first[FACTOR_DIMENSIONS] = {
+        DIMENSION_REVISION, DIMENSION_OUTCOME, DIMENSION_TOOLCHAIN, DIMENSION_BUILD,
+        DIMENSION_ENVIRONMENT};
     struct selection selection = {.wanted = (1 << filter->words.count) - 1};
 
     for (int dimension = 0; dimension < FACTOR_DIMENSIONS; dimension++)
@@ -206,12 +209,14 @@ struct selection filter_select(struct arena *arena, const struct filter *filter,
             ARENA_ARRAY(arena, uint8_t, dictionary->members[dimension].count);
     for (size_t i = 0; filter->words.count && i < factor_count; i++)
         mark_words(arena, &selection, filter->words, dictionary, &factors[i]);
-    for (size_t i = 0; i < filter->clauses.count; i++)
-        mark_clause(arena, &selection, &filter->clauses.items[i], dictionary);
     if (filter->ranged)
         mark_toolchains(arena, &selection, filter, dictionary);
-    for (int dimension = 0; dimension < FACTOR_DIMENSIONS; dimension++)
-        mark_members(&selection, filter, dictionary, dimension);
+    for (size_t i = 0; i < FACTOR_DIMENSIONS && !selection.empty; i++) {
+        for (size_t k = 0; k < filter->clauses.count; k++)
+            if (factor_dimension(filter->clauses.items[k].factor) == smallest_first[i])
+                mark_clause(arena, &selection, &filter->clauses.items[k], dictionary);
+        mark_members(&selection, filter, dictionary, smallest_first[i]);
+    }
     select_ids(arena, &selection, filter);
     return selection;
 }

@@ -70,7 +70,7 @@ struct selection {
     uint8_t wanted;
     dimension_set narrowed; /* the dimensions without which it cannot be decided */
     bool needs_rows;        /* it asks about ids, or about revisions that are not current */
-    bool empty;             /* some dimension has no member left */
+    bool empty;             /* a dimension has no member left; only revisions are surely marked */
     LIST(struct id_range) ranges;
 };
 

@@ -83,9 +83,10 @@ static void add_cells(void *grouping, const struct cell *cells, size_t count)
 
 static void add_slice_to_table(void *grouping, struct slice slice)
 {
-    for (size_t i = slice.start; i < slice.end; i++)
-        if (slice_selects(&slice, slice.pairs[i]))
-            add_cell(grouping, block_cell(slice.block, i));
+    size_t i;
+
+    FOR_EACH_SELECTED (slice, i)
+        add_cell(grouping, block_cell(slice.block, i));
 }
 
 static void add_slice_to_counters(void *context, struct slice slice)
@@ -97,13 +98,11 @@ static void add_slice_to_counters(void *context, struct slice slice)
                          offset_of(grouping, DIMENSION_REVISION, slice.block->revision) +
                          offset_of(grouping, DIMENSION_TOOLCHAIN, slice.block->toolchain) +
                          offset_of(grouping, DIMENSION_OUTCOME, slice.block->outcome);
+    size_t i;
 
-    for (size_t i = slice.start; i < slice.end; i++) {
-        struct pair pair = slice.pairs[i];
-
-        counters[environments.of[pair.environment] * environments.stride +
-                 builds.of[pair.build] * builds.stride] += slice_selects(&slice, pair);
-    }
+    FOR_EACH_SELECTED (slice, i)
+        counters[environments.of[slice.pairs[i].environment] * environments.stride +
+                 builds.of[slice.pairs[i].build] * builds.stride]++;
 }
 
 static void place_counters(struct arena *arena, struct grouping *grouping)

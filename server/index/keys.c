@@ -52,13 +52,35 @@ static void add_combinations(struct keys *keys, const struct cell *cell, uint32_
     }
 }
 
+/* Where a cell's keys are remembered, or NULL if they depend on more than one of its members. */
+static struct key_list *remembered_keys(struct keys *keys, const struct cell *cell)
+{
+    if (!keys->factors.count)
+        return NULL;
+    enum dimension dimension = factor_dimension(keys->factors.items[0]);
+    for (size_t i = 1; i < keys->factors.count; i++)
+        if (factor_dimension(keys->factors.items[i]) != dimension)
+            return NULL;
+    if (!keys->by_member)
+        keys->by_member =
+            ARENA_ARRAY(keys->arena, struct key_list, keys->dictionary->members[dimension].count);
+    return &keys->by_member[cell->members[dimension]];
+}
+
 struct key_list keys_of(struct keys *keys, const struct cell *cell)
 {
+    struct key_list *remembered = remembered_keys(keys, cell);
     uint32_t chosen[KEY_FACTORS_MAX] = {0};
 
+    if (remembered && remembered->count)
+        return *remembered;
     keys->of_cell.count = 0;
     add_combinations(keys, cell, chosen, 0);
-    return keys->of_cell;
+    if (!remembered)
+        return keys->of_cell;
+    *remembered = keys->of_cell;
+    keys->of_cell = (struct key_list){0};
+    return *remembered;
 }
 
 static int compare_keys(const void *a, const void *b, void *context)

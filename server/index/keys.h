@@ -25,7 +25,7 @@ struct keys {
     struct factor_list factors;
 
     struct key_list all;
-    struct key_list of_cell;
+    struct key_list of_cell, *by_member;
     struct map by_signature;
     struct buffer signature;
 };

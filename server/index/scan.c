@@ -7,6 +7,9 @@ enum {
     /* The time that these take to read, in rows. */
     CELL_COST = 3,
     BLOCK_COST = 30,
+    BLOCKS_AHEAD = 4,
+    PAIRS_AHEAD = 48,
+    PAIRS_IN_CACHE_LINE = 8,
 };
 
 static bool revision_refused(const struct selection *selection, uint32_t revision)
@@ -96,11 +99,27 @@ static void scan_block(const struct block *block, const struct selection *select
     };
 
     for (size_t i = 0; i < selection->ranges.count && !(slice.shared_marks & MARK_REFUSED); i++) {
-        slice.start = block_count_below(block, selection->ranges.items[i].first);
-        slice.end = block_count_below(block, (uint64_t)selection->ranges.items[i].last + 1);
+        struct id_range range = selection->ranges.items[i];
+
+        if (range.first > block->newest)
+            return;
+        /* Most questions are about all ids, and need no search. */
+        slice.start = range.first ? block_count_below(block, range.first) : 0;
+        slice.end =
+            range.last < block->newest ? block_count_below(block, range.last + 1) : block->count;
         if (slice.start < slice.end)
             visit(context, slice);
     }
+}
+
+/* Blocks lie scattered in memory, and waiting for each one's start would be most of a scan. */
+__attribute__((always_inline)) static inline void prefetch_block(const struct block *block,
+                                                                 const struct selection *selection)
+{
+    if (shared_marks(selection, block) & MARK_REFUSED)
+        return;
+    for (size_t i = 0; i < block->count && i < PAIRS_AHEAD; i += PAIRS_IN_CACHE_LINE)
+        __builtin_prefetch(&block->pairs[i]);
 }
 
 void scan_rows(const struct index *index, const struct selection *selection,
@@ -113,7 +132,10 @@ void scan_rows(const struct index *index, const struct selection *selection,
             continue;
         if (deadline_passed())
             return;
-        for (size_t i = 0; i < partition->blocks.count; i++)
+        for (size_t i = 0; i < partition->blocks.count; i++) {
+            if (i + BLOCKS_AHEAD < partition->blocks.count)
+                prefetch_block(&partition->blocks.items[i + BLOCKS_AHEAD], selection);
             scan_block(&partition->blocks.items[i], selection, visit, context);
+        }
     }
 }

@@ -23,12 +23,32 @@ struct slice {
     uint8_t shared_marks, wanted;
 };
 
-/* Where most rows count, add this in place of branching on it: the processor cannot predict it. */
 static inline bool slice_selects(const struct slice *slice, struct pair pair)
 {
     return (slice->shared_marks | slice->environment_marks[pair.environment] |
             slice->build_marks[pair.build]) == slice->wanted;
 }
+
+enum { MASK_ROWS = 64 };
+
+/* A bit for each selected row of the MASK_ROWS from `first`. With neither a branch on the verdict
+ * nor a store, this runs several times as fast as a loop that counts while it decides. */
+static inline uint64_t slice_mask(const struct slice *slice, size_t first)
+{
+    size_t end = slice->end - first < MASK_ROWS ? slice->end : first + MASK_ROWS;
+    uint64_t mask = 0;
+
+#pragma GCC unroll 4
+    for (size_t i = end; i > first; i--)
+        mask = mask * 2 + slice_selects(slice, slice->pairs[i - 1]);
+    return mask;
+}
+
+/* Sets `position` to each of the slice's selected rows in turn. */
+#define FOR_EACH_SELECTED(slice, position)                                                         \
+    for (size_t first = (slice).start; first < (slice).end; first += MASK_ROWS)                    \
+        for (uint64_t mask = slice_mask(&(slice), first);                                          \
+             mask && ((position) = first + (size_t)__builtin_ctzll(mask), true); mask &= mask - 1)
 
 /* Visits the slices that may hold selected results. */
 void scan_rows(const struct index *index, const struct selection *selection,

@@ -148,8 +148,50 @@ static bool has_members(const struct dictionary *dictionary, const struct cell *
     return true;
 }
 
+struct chunk {
+    struct index *index;
+    struct cell *results;
+    size_t count;
+    pthread_t thread;
+    bool has_thread;
+};
+
+static void *add_chunk(void *context)
+{
+    struct chunk *chunk = context;
+
+    for (size_t i = 0; i < chunk->count; i++)
+        index_add(chunk->index, &chunk->results[i]);
+    return NULL;
+}
+
+static void await_chunk(struct chunk *chunk)
+{
+    if (chunk->has_thread)
+        pthread_join(chunk->thread, NULL);
+    chunk->has_thread = false;
+    chunk->count = 0;
+}
+
+/* Adding results takes as long as reading them, so one chunk is added while the other is read. */
+static void swap_chunks(struct chunk **reading, struct chunk **adding)
+{
+    struct chunk *full = *reading;
+
+    await_chunk(*adding);
+    *reading = *adding;
+    *adding = full;
+    full->has_thread = pthread_create(&full->thread, NULL, add_chunk, full) == 0;
+    if (!full->has_thread)
+        add_chunk(full);
+}
+
 static void load_results(struct database *db, struct index *index, int64_t *seen)
 {
+    enum { CHUNK_RESULTS = 32 * 1024 };
+    struct cell *room = must_realloc(NULL, sizeof *room * 2 * CHUNK_RESULTS);
+    struct chunk chunks[2] = {{index, room}, {index, room + CHUNK_RESULTS}};
+    struct chunk *reading = &chunks[0], *adding = &chunks[1];
     /* The members come in the order of the dimensions. */
     struct query q = query_start(db,
                                  "SELECT revision, environment, toolchain, build, outcome, reading,"
@@ -165,9 +207,14 @@ static void load_results(struct database *db, struct index *index, int64_t *seen
             database_fail(db, "result %" PRIu32 " refers to a row that is missing", result.example);
             continue;
         }
-        index_add(index, &result);
+        reading->results[reading->count++] = result;
         *seen = result.example;
+        if (reading->count == CHUNK_RESULTS)
+            swap_chunks(&reading, &adding);
     }
+    await_chunk(adding);
+    add_chunk(reading);
+    free(room);
 }
 
 static void notice_diagnoses(struct database *db, struct index *index, int64_t *seen)

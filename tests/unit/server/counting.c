@@ -22,7 +22,8 @@ static const struct {
     {"outcome", "crash,timeout,skipped"},
 };
 static const char *const flat_view =
-    "CREATE TEMP VIEW flat AS SELECT r.id, r.outcome AS judged,"
+    "CREATE TEMP VIEW flat AS SELECT r.id, r.outcome AS judged, r.report, r.reading, r.build,"
+    " r.revision % 3 + r.environment % 3 + r.toolchain % 3 + r.build % 3 + r.outcome % 3 AS cost,"
     " json_array(v.reproducer) AS reproducer, json_array(m.public_id) AS machine,"
     " json_array(coalesce(json_extract(e.description, '$.os'), '')) AS os,"
     " json_array(json_extract(t.description, '$.compiler.version')) AS compiler_version,"
@@ -182,6 +183,53 @@ static struct strlist faceted(const struct view *view, const struct filter *filt
     return rows;
 }
 
+static struct strlist as_row(uint32_t number)
+{
+    struct strlist rows = {0};
+
+    strlist_add(test_arena, &rows, arena_printf(test_arena, "%u", number));
+    return rows;
+}
+
+static void ask_cheapest(const struct view *view, sqlite3 *db, const struct filter *filter,
+                         const char *where)
+{
+    uint32_t *costs[FACTOR_DIMENSIONS];
+
+    for (int dimension = 0; dimension < FACTOR_DIMENSIONS; dimension++) {
+        costs[dimension] =
+            ARENA_ARRAY(test_arena, uint32_t, view->dictionary->members[dimension].count);
+        for (uint32_t id = 0; id < view->dictionary->members[dimension].count; id++)
+            costs[dimension][id] = id % 3;
+    }
+    assert_same(db,
+                arena_printf(test_arena,
+                             "SELECT coalesce((SELECT id FROM flat %s ORDER BY cost, id DESC), 0)",
+                             where),
+                as_row(find_cheapest(test_arena, view->index, filter, costs)));
+}
+
+/* Groups with readings are summed in the hash table, and the others in the array. */
+static void ask_readings(const struct view *view, sqlite3 *db, const struct filter *filter,
+                         const char *where)
+{
+    struct cells cells =
+        count_groups(test_arena, view->index, filter, (struct factor_list){0},
+                     DIMENSION_BIT(DIMENSION_READING) | DIMENSION_BIT(DIMENSION_BUILD));
+    struct strlist rows = {0};
+
+    for (const struct cell *cell = cells.items; cell < cells.items + cells.count; cell++)
+        strlist_add(test_arena, &rows,
+                    arena_printf(test_arena, "%u|%u|%u", cell->members[DIMENSION_READING],
+                                 cell->members[DIMENSION_BUILD], cell->count));
+    assert_same(db,
+                arena_printf(test_arena,
+                             "SELECT reading || '|' || build || '|' || count(*) FROM flat %s"
+                             " GROUP BY reading, build, judged",
+                             where),
+                rows);
+}
+
 static void ask(const struct view *view, sqlite3 *db)
 {
     const struct factor *axes[] = {factor_find(columns[below(COUNT_OF(columns))].name),
@@ -191,6 +239,12 @@ static void ask(const struct view *view, sqlite3 *db)
     const char *where = arena_printf(test_arena, "WHERE flat.id >= %u", filter.first_id);
     struct strlist newest = {0};
 
+    if (!below(8)) {
+        int64_t report = 1 + before / BATCH;
+
+        filter_set_report(view, &filter, report);
+        where = arena_printf(test_arena, "%s AND report = %d", where, (int)report);
+    }
     for (size_t i = below(3); i > 0; i--)
         where = arena_printf(test_arena, "%s%s", where, add_clause(&filter));
     assert_same(db,
@@ -206,6 +260,11 @@ static void ask(const struct view *view, sqlite3 *db)
                              " GROUP BY a.value",
                              axes[0]->name, where),
                 faceted(view, &filter, axes[0]));
+
+    assert_same(db, arena_printf(test_arena, "SELECT EXISTS (SELECT 1 FROM flat %s)", where),
+                as_row(find_any(view->index, &filter)));
+    ask_cheapest(view, db, &filter, where);
+    ask_readings(view, db, &filter, where);
 
     struct id_list ids = find_newest(test_arena, view->index, &filter, before, NEWEST);
     for (size_t i = 0; i < ids.count; i++)
@@ -274,12 +333,49 @@ static void the_index_agrees_with_sql(void **state)
     /* The trial is worth something only if it took both paths, and mostly found results. */
     assert_in_range(from_rollups, 50, SIZE_MAX);
     assert_in_range(from_rows, 50, SIZE_MAX);
-    assert_in_range(with_results, 2 * ROUNDS * QUESTIONS, SIZE_MAX);
+    assert_in_range(with_results, 4 * ROUNDS * QUESTIONS, SIZE_MAX);
+}
+
+/* Enough for a block to fill several masks, and for loading to take several chunks. */
+static void many_results_are_loaded_whole(void **state)
+{
+    enum { RESULTS = 70000 };
+    const char *path = arena_printf(test_arena, "%s/test.db", test_folder());
+    struct view view;
+    sqlite3 *db;
+
+    (void)state;
+    struct store *store = store_open(path, &catalogue, &error);
+    upload(store, new_volunteer(store), 0);
+    store_close(store);
+    assert_int_equal(sqlite3_open(path, &db), SQLITE_OK);
+    const char *copies = arena_printf(
+        test_arena,
+        "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < %d)"
+        " INSERT INTO result (report, seq, revision, environment, toolchain, build, reading, "
+        "outcome)"
+        " SELECT report, seq + i * %d, revision, environment, toolchain, build, reading, outcome"
+        " FROM n CROSS JOIN result",
+        RESULTS / BATCH, BATCH);
+    assert_int_equal(sqlite3_exec(db, copies, NULL, NULL, NULL), SQLITE_OK);
+    assert_int_equal(sqlite3_exec(db, flat_view, NULL, NULL, NULL), SQLITE_OK);
+
+    store = store_open(path, &catalogue, &error);
+    assert_true(view_open(&view, store, test_arena, &error));
+    struct filter filter = filter_with_value(test_arena, (struct filter){0}, "flag", "-O3");
+    ask_readings(&view, db, &filter, "WHERE flag LIKE '%-O3%'");
+    ask_readings(&view, db, &(struct filter){0}, "");
+    assert_true(view_close(&view, &error));
+    store_close(store);
+    sqlite3_close(db);
 }
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(the_index_agrees_with_sql)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_index_agrees_with_sql),
+        cmocka_unit_test(many_results_are_loaded_whole),
+    };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
