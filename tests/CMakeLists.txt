@@ -37,3 +37,7 @@ foreach(name findings directed)
     add_executable(bench-${name} bench/${name}.c)
     target_link_libraries(bench-${name} PRIVATE common-test-support)
 endforeach()
+
+file(GLOB sources CONFIGURE_DEPENDS bench/server/*.c)
+add_executable(bench-server ${sources})
+target_link_libraries(bench-server PRIVATE server-test-support)

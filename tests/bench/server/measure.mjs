@@ -1,0 +1,171 @@
+// Takes the measurements on one database, over HTTP on loopback.
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, copyFileSync, existsSync, openSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { request } from "node:http";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { buildDir, scratch, start, until } from "../../e2e/support/programs.mjs";
+import { dashboardQueries } from "./queries.mjs";
+
+const REPORT_RESULTS = 500;
+const STEADY_RESULTS_PER_S = 1000;
+const BURST_REPORTS = 200;
+const BURST_CONNECTIONS = 2;
+const REPEATED_PATH = "/api/v1/summary";
+const REPEAT_MS = 3000;
+
+const tools = join(buildDir, "bench-server");
+const tool = (...args) => Number(execFileSync(tools, args.map(String)));
+const note = (text) => console.error(`  ${text}`);
+const timed = async (work, began = performance.now()) => (await work(), performance.now() - began);
+
+/** Waits for the whole reply, and gives its size. Any status but 200 ends the benchmark. */
+function send(port, path, { body, ...options } = {}) {
+  return new Promise((resolve, reject) => {
+    const asking = request({ host: "127.0.0.1", port, path, ...options }, (reply) => {
+      let bytes = 0;
+      reply.on("data", (piece) => {
+        bytes += piece.length;
+        if (reply.statusCode !== 200) reject(new Error(`${path}: ${reply.statusCode} ${piece}`));
+      });
+      reply.on("error", reject).on("end", () => resolve(bytes));
+    });
+    asking.on("error", reject).end(body);
+  });
+}
+
+/** The server logs every request, as in production, and that goes to a file. */
+async function serve(fleet, db) {
+  const log = openSync(`${db}.log`, "w");
+  const args = ["serve", "--db", db, "--listen", "127.0.0.1:0", "--reproducers", join(fleet, "reproducers")];
+  const child = spawn(join(buildDir, "culprit-server"), args, { env: { CULPRIT_UNLIMITED: "1" }, stdio: ["ignore", "pipe", log] });
+  const ended = once(child, "close");
+  process.on("exit", () => child.kill("SIGKILL"));
+  closeSync(log);
+  const [line] = await Promise.race([once(child.stdout, "data"), ended]);
+  if (!Buffer.isBuffer(line)) throw new Error(`the server ended: ${readFileSync(`${db}.log`, "utf8")}`);
+  const url = String(line).trim();
+  const proc = (name) => readFileSync(`/proc/${child.pid}/${name}`, "utf8");
+  return {
+    url,
+    port: new URL(url).port,
+    get: async (path) => (await fetch(`${url}/api/v1${path}`)).json(),
+    peakMb: () => (Number(/VmHWM:\s*(\d+)/.exec(proc("status"))[1]) * 1024) / 1e6,
+    cpuTicks: () => proc("stat").split(" ").slice(13, 15).reduce((user, system) => Number(user) + Number(system)),
+    stop: () => (child.kill(), ended),
+  };
+}
+
+/** Until the rollups are built and the findings have caught up. */
+async function settle(server) {
+  for (let before = -Infinity; server.cpuTicks() - before > 2; await sleep(4000)) before = server.cpuTicks();
+}
+
+/** Reports that the database does not have yet, as a file and as functions that each upload one. */
+function newReports(fleet, first, count) {
+  const file = join(scratch(), "bodies");
+  const tokens = readFileSync(join(fleet, "tokens"), "utf8").split("\n");
+  const bytes = tool("bodies", fleet, first, count, file);
+  const uploads = readFileSync(file, "utf8").trimEnd().split("\n").map((line) => {
+    const headers = { Authorization: `Bearer ${tokens[parseInt(line)]}`, "Content-Type": "application/json" };
+    const body = Buffer.from(line.slice(line.indexOf(" ") + 1));
+    return (port) => send(port, "/api/v1/reports", { method: "POST", headers, body });
+  });
+  return { file, uploads, resultBytes: bytes / count / REPORT_RESULTS };
+}
+
+/** Asks every query in turn, round after round, for as long as the steady uploads last. */
+async function queryDuringIngest(server, uploads) {
+  const queries = Object.entries(await dashboardQueries(server.get));
+  const headers = { "Accept-Encoding": "gzip", "Cache-Control": "no-cache" };
+  const times = Object.fromEntries(queries.map(([name]) => [name, []]));
+  const gapMs = (1000 * REPORT_RESULTS) / STEADY_RESULTS_PER_S;
+  let uploading = true;
+
+  async function ask() {
+    while (uploading) {
+      for (const [name, next] of queries) {
+        const path = next();
+        times[name].push({ path, ms: await timed(() => send(server.port, path, { headers })) });
+      }
+    }
+  }
+  const sent = uploads.map((upload, i) => sleep((i + 1) * gapMs).then(() => upload(server.port)));
+  await Promise.all([ask(), Promise.all(sent).finally(() => (uploading = false))]);
+  return times;
+}
+
+async function ingestBurst(server, { file, uploads, resultBytes }) {
+  const bare = tool("bare-ingest", file, join(scratch(), "bare.db"));
+  const queue = [...uploads];
+  const sender = async () => {
+    while (queue.length) await queue.shift()(server.port);
+  };
+  const before = (await server.get("/summary")).results;
+  const ms = await timed(() => Promise.all(Array.from({ length: BURST_CONNECTIONS }, sender)));
+  const stored = (await server.get("/summary")).results - before;
+  return { bare, server: (1000 * stored) / ms, resultBytes };
+}
+
+async function repeatedRead(server) {
+  const file = join(scratch(), "reply");
+  writeFileSync(file, Buffer.from(await (await fetch(server.url + REPEATED_PATH)).arrayBuffer()));
+  const bare = start(tools, ["bare-serve", file]);
+  const port = await until(() => parseInt(bare.output.stdout), "the bare server");
+  const rate = (at) => tool("repeat-read", at, REPEATED_PATH, REPEAT_MS);
+  const rates = { bare: rate(port), server: rate(server.port), bytes: statSync(file).size };
+  bare.child.kill();
+  await bare.done;
+  return rates;
+}
+
+/** Reads the dump and the CSV of everything at once, until they end or the time is up. */
+async function exportEverything(server, limitS) {
+  const rows = async (path) => {
+    let count = 0;
+    const reply = await fetch(server.url + path, { headers: { "Accept-Encoding": "identity" } });
+    const end = performance.now() + 1000 * limitS;
+    for await (const piece of reply.body) {
+      for (let at = -1; (at = Buffer.prototype.indexOf.call(piece, 10, at + 1)) >= 0; ) count++;
+      if (performance.now() > end) break;
+    }
+    return count;
+  };
+  const [dump, csv] = await Promise.all(["/api/v1/dump", "/api/v1/results?format=csv"].map(rows));
+  return { dump, csv };
+}
+
+/** Fills the fleet's folder unless that is done, and measures a copy of its database. */
+export async function measure(fleet, results, { whole, queryS, exportS }) {
+  const db = join(scratch(), "culprit.db");
+  const figures = { results };
+
+  if (!existsSync(join(fleet, "filled"))) {
+    rmSync(fleet, { recursive: true, force: true });
+    note(`filled ${results} results in ${Math.round(tool("fill", fleet, results) / 1000)} s`);
+    writeFileSync(join(fleet, "filled"), "");
+  }
+  copyFileSync(join(fleet, "culprit.db"), db);
+  execFileSync("sync", [db]);
+  const next = results / REPORT_RESULTS;
+  const steady = newReports(fleet, next, (queryS * STEADY_RESULTS_PER_S) / REPORT_RESULTS);
+  const burst = whole && newReports(fleet, next + steady.uploads.length, BURST_REPORTS);
+  if (whole) figures.groupByMs = tool("group-by", db);
+
+  let server;
+  figures.startMs = await timed(async () => (server = await serve(fleet, db)).get("/summary"));
+  note(`serving ${results} results`);
+  await settle(server);
+  figures.summary = await server.get("/summary");
+  figures.findings = (await server.get("/findings?limit=1000")).items.length;
+  if (whole) figures.repeated = await repeatedRead(server);
+  note(`querying for ${queryS} s`);
+  figures.times = await queryDuringIngest(server, steady.uploads);
+  if (whole) figures.ingest = await ingestBurst(server, burst);
+  if (whole) figures.exported = await exportEverything(server, exportS);
+  figures.peakMb = server.peakMb();
+  const stored = (await server.get("/summary")).results;
+  await server.stop();
+  return { ...figures, diskBytes: statSync(db).size / stored };
+}
