@@ -76,6 +76,12 @@ test("only a toolchain bug that the flags reach gives 1, unless strict; nothing 
   assert.match((await check(["clear"], "--accept=typo")).stderr, /no reproducer 'typo'/);
 });
 
+test("a failure that needs a flag which changes the program's meaning is no toolchain bug", async () => {
+  const cases = { layout: { source: "enum e { A };\nint main(void) { return sizeof(enum e) != sizeof(int); }\n", reproducer: bug }, incurable: entries.incurable };
+  const { stdout } = await agent(["check", "--cc=gcc", "--flags=-O2 -fshort-enums", "--json", ...selecting(cases)], { home });
+  assert.deepEqual(JSON.parse(stdout).verdicts.map((v) => v.standing), ["unexplained", "toolchain-bug"]);
+});
+
 const gcc12 = spawnSync("gcc-12", ["--version"], { encoding: "utf8" }).stdout ?? "";
 const skip = !/Debian 12\.2\.0/.test(gcc12) || process.arch !== "x64" ? "needs Debian 12's gcc-12 on x86-64" : false;
 
