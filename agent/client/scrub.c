@@ -49,6 +49,18 @@ static void scrub_flags(const struct scrubber *s, struct strlist *flags)
     arena_free(&scratch);
 }
 
+const char *scrubbed_text(struct arena *arena, const char *text)
+{
+    return secrets_hide_names(arena, secrets_here(),
+                              secrets_hide_places(arena, secrets_here(), text));
+}
+
+struct strlist scrubbed_flags(struct arena *arena, struct strlist flags)
+{
+    scrub_flags(&(struct scrubber){.arena = arena, .secrets = secrets_here()}, &flags);
+    return flags;
+}
+
 /* Gives a LIST items of its own. */
 #define UNSHARE(arena, list)                                                                       \
     ((list)->capacity = (list)->count,                                                             \

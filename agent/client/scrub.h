@@ -10,6 +10,10 @@
  * its old ones is unchanged. Safe from any thread. */
 void report_scrub(struct arena *arena, struct report *report);
 
+/* The same for one text or flag list that is not part of a report. */
+const char *scrubbed_text(struct arena *arena, const char *text);
+struct strlist scrubbed_flags(struct arena *arena, struct strlist flags);
+
 /* The same for other names than those of this process. */
 void report_scrub_of(struct arena *arena, const struct secrets *secrets, struct report *report);
 

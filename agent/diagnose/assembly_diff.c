@@ -10,7 +10,7 @@
 
 enum { TOOL_TIMEOUT_MS = 20 * 1000, LISTING_BYTES_MAX = 8 * 1024 * 1024 };
 
-const char *assembly_of(struct inquiry *inquiry, const struct sighting *seen)
+static const char *assembly_of(struct inquiry *inquiry, const struct sighting *seen)
 {
     struct recipe recipe = trial_recipe(inquiry->lab, inquiry->arena, &seen->trial);
     bool is_cuda = inquiry->variant->language == LANGUAGE_CUDA;
@@ -20,6 +20,21 @@ const char *assembly_of(struct inquiry *inquiry, const struct sighting *seen)
     return listing->setback.outcome
                ? NULL
                : artifacts_text(inquiry->lab, inquiry->arena, listing->outputs);
+}
+
+struct strlist calls_of(struct inquiry *inquiry, const struct sighting *seen)
+{
+    struct arena *arena = inquiry->arena;
+    struct strlist jumps = STRLIST("call", "callq", "jmp", "jmpq", "bl", "b"), calls = {0};
+    struct sighting listed = *seen;
+
+    listed.trial.recipe.flags = flags_without(arena, seen->trial.recipe.flags, "-flto");
+    const char *assembly = assembly_of(inquiry, &listed);
+    struct strlist words = strlist_split(arena, assembly ? assembly : "", " \t\n@,*");
+    for (size_t i = 1; i < words.count; i++)
+        if (strlist_has(jumps, words.items[i - 1]))
+            strlist_add(arena, &calls, words.items[i]);
+    return calls;
 }
 
 /* Runs one of the system's own tools over files in a private folder. NULL if that fails. */

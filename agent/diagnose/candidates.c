@@ -23,6 +23,16 @@ struct strlist flags_of(struct arena *arena, const char *text)
     return strlist_words(arena, text ? text : "");
 }
 
+struct strlist flags_without(struct arena *arena, struct strlist flags, const char *prefix)
+{
+    struct strlist rest = {0};
+
+    for (size_t i = 0; i < flags.count; i++)
+        if (!text_starts(flags.items[i], prefix))
+            strlist_add(arena, &rest, flags.items[i]);
+    return rest;
+}
+
 const char *flag_opposite(struct arena *arena, const char *flag)
 {
     if (strlen(flag) < 3)

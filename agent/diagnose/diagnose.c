@@ -31,7 +31,7 @@ static struct judgement test_permits(struct inquiry *inquiry)
 static struct judgement find_cause(struct inquiry *inquiry)
 {
     static struct judgement (*const steps[])(struct inquiry *) = {
-        test_with_sanitizers, test_permits,         test_definers,
+        test_with_sanitizers, test_limits,          test_permits,   test_definers,
         swap_binutils,        test_other_liberties, weigh_compiler,
     };
     enum outcome outcome = inquiry->failing->got.result.outcome;
@@ -112,6 +112,8 @@ bool diagnose(struct lab *lab, struct arena *arena, const struct diagnosis_optio
                               .options = options,
                               .trial = trial,
                               .variant = trial.recipe.variant,
+                              .texts = options->texts.count ? options->texts
+                                                            : trial.recipe.variant->sources,
                               .toolchain = trial.recipe.toolchain,
                               .repertoire = repertoire_of(trial.recipe.toolchain),
                               .diagnosis = diagnosis};

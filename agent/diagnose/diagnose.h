@@ -22,6 +22,8 @@ struct diagnosis_options {
     bool has_manifest;
     /* Whether the expected output is only another compiler's word against this one's. */
     bool reference_disputed;
+    /* The sources with the headers that they include, where the variant does not hold those. */
+    struct file_set texts;
 };
 
 struct explanation {

@@ -5,9 +5,9 @@
 
 static const char *trial_key(struct arena *arena, const struct trial *trial)
 {
-    return arena_printf(arena, "%p %p %p %d %s", (const void *)trial->recipe.variant,
+    return arena_printf(arena, "%p %p %p %d %d %s", (const void *)trial->recipe.variant,
                         (const void *)trial->recipe.toolchain,
-                        (const void *)trial->recipe.assembler, trial->threads,
+                        (const void *)trial->recipe.assembler, trial->threads, trial->runs_min,
                         strlist_join(arena, trial->recipe.flags, " "));
 }
 

@@ -21,13 +21,15 @@ struct inquiry {
     const struct diagnosis_options *options;
     struct trial trial; /* the failing one */
     const struct variant *variant;
+    struct file_set texts; /* its sources and headers */
     const struct toolchain *toolchain;
     const struct repertoire *repertoire;
     const struct sighting *failing;
     const struct sighting *nearest_pass;
+    const struct sighting *sanitized; /* NULL if no sanitizer could be run */
     struct diagnosis *diagnosis;
     struct map sightings;
-    bool sanitizers_ran, cut_short;
+    bool met_a_limit, cut_short;
 };
 
 /* What a step has to say about the cause. */
@@ -59,6 +61,16 @@ void reduce_flags(struct inquiry *inquiry);
 /* suspect_program.c */
 struct judgement test_with_sanitizers(struct inquiry *inquiry);
 struct judgement test_definers(struct inquiry *inquiry);
+/* Signs of a fault that are too weak to blame the program, but not to spare the tools. Or NULL. */
+const char *program_doubt(struct inquiry *inquiry);
+
+/* blind_spots.c. NULL if the program has none. */
+const char *blind_spot_doubt(struct inquiry *inquiry);
+
+/* suspect_limits.c */
+struct judgement test_limits(struct inquiry *inquiry);
+const struct variant *with_more_time(struct inquiry *inquiry);
+bool overflows_stack(const struct sighting *sanitized);
 
 /* suspect_liberties.c */
 struct judgement test_strict_floating_point(struct inquiry *inquiry);
@@ -70,7 +82,7 @@ struct judgement weigh_compiler(struct inquiry *inquiry);
 
 /* assembly_diff.c. NULL if there is no passing build, or no `diff` program. */
 const char *assembly_diff(struct inquiry *inquiry);
-/* What the compiler made of the program for that trial, or NULL. */
-const char *assembly_of(struct inquiry *inquiry, const struct sighting *observed);
+/* The target of each call or jump in that trial's code, as it is before link-time optimization. */
+struct strlist calls_of(struct inquiry *inquiry, const struct sighting *seen);
 
 #endif

@@ -11,6 +11,10 @@
 
 #define C_SANITIZERS "-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all"
 
+#define C_WEAK_WARNINGS                                                                            \
+    "-Werror=return-type -Werror=main -Werror=format -Werror=nonnull -Werror=address "             \
+    "-Werror=array-bounds -Werror=implicit-function-declaration"
+
 static const struct permit_cure gcc_permit_cures[] = {
     {"-ffp-contract=off", CONTRACT},
     {"-fno-associative-math", PERMIT_BIT(PERMIT_REASSOCIATE)},
@@ -99,11 +103,14 @@ static const struct repertoire gcc = {
                    "-fno-expensive-optimizations -fno-tree-loop-optimize",
     .lists_optimizations = true,
     .swaps_binutils = true,
+    .heap_arrays = "-fno-stack-arrays",
     .definers = {gcc_definers, gfortran_definers},
     .sanitizers = {C_SANITIZERS, "-fcheck=bounds,do,mem,pointer " C_SANITIZERS},
     .warnings = {"-Werror=uninitialized -Werror=sequence-point -Werror=return-local-addr",
                  "-Werror=uninitialized -Werror=aliasing"},
-    .poison = {"-ftrivial-auto-var-init=pattern", "-finit-real=nan -finit-integer=-19088743"},
+    .poison = {"-ftrivial-auto-var-init=pattern",
+               "-finit-real=nan -finit-integer=-19088743 -finit-logical=true"},
+    .weak_warnings = {C_WEAK_WARNINGS " -Werror=restrict", "-Werror=return-type"},
 };
 
 static const struct repertoire clang = {
@@ -123,6 +130,7 @@ static const struct repertoire clang = {
     .sanitizers = {C_SANITIZERS},
     .warnings = {"-Werror=uninitialized -Werror=unsequenced -Werror=return-stack-address"},
     .poison = {"-ftrivial-auto-var-init=pattern"},
+    .weak_warnings = {C_WEAK_WARNINGS " -Werror=null-dereference"},
 };
 
 static const struct repertoire flang = {

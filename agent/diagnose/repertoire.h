@@ -31,9 +31,11 @@ struct repertoire {
     const char *broad_cures;  /* that turn off many, or one that many others depend on */
     bool lists_optimizations; /* with -Q --help=optimizers */
     bool swaps_binutils;
+    const char *heap_arrays; /* for Fortran */
     /* For C and C++, then for Fortran. */
     const struct definer *definers[2];
     const char *sanitizers[2], *warnings[2], *poison[2];
+    const char *weak_warnings[2]; /* that a correct program may draw too */
 };
 
 const struct repertoire *repertoire_of(const struct toolchain *toolchain);
@@ -65,6 +67,9 @@ bool flag_defines_program(const char *flag);
 
 /* "-fno-ivopts" for "-fivopts", and the other way round. */
 const char *flag_opposite(struct arena *arena, const char *flag);
+
+/* The flags but for those that start so. */
+struct strlist flags_without(struct arena *arena, struct strlist flags, const char *prefix);
 
 /* strlist_words(), where NULL is no words. */
 struct strlist flags_of(struct arena *arena, const char *text);

@@ -4,9 +4,9 @@
 
 #include "common/protocol/manifest.h"
 
-/* Whether any source holds one of the words, as a whole word in any letter case. */
-bool sources_mention(const struct variant *variant, struct strlist words);
+/* Whether any of the files holds one of the words, as a whole word in any letter case. */
+bool sources_mention(struct file_set texts, struct strlist words);
 
-bool uses_floating_point(const struct variant *variant);
+bool uses_floating_point(struct file_set texts);
 
 #endif

@@ -1,4 +1,5 @@
 /* Experiments that ask whether both answers are valid. */
+#include <fnmatch.h>
 #include <string.h>
 
 #include "agent/diagnose/inquiry.h"
@@ -10,7 +11,7 @@
 #define INEXACT_FUNCTIONS                                                                          \
     "sin cos tan sincos asin acos atan atan2 sinh cosh tanh asinh acosh atanh exp exp2 exp10 "     \
     "expm1 log log2 log10 log1p pow powi cbrt hypot erf erfc tgamma lgamma j0 j1 jn y0 y1 yn "     \
-    "cabs cexp clog cpow csin ccos csqrt fmax fmin"
+    "lgamma_r gamma cabs carg csqrt fmax fmin"
 
 struct judgement test_strict_floating_point(struct inquiry *inquiry)
 {
@@ -46,8 +47,8 @@ struct judgement test_strict_floating_point(struct inquiry *inquiry)
 static struct judgement test_reduction_order(struct inquiry *inquiry)
 {
     if (!(inquiry->failing->got.result.permits & REDUCTION_ORDER) ||
-        !uses_floating_point(inquiry->variant) ||
-        !sources_mention(inquiry->variant, STRLIST("reduction", "atomic", "critical")))
+        !uses_floating_point(inquiry->texts) ||
+        !sources_mention(inquiry->texts, STRLIST("reduction", "atomic", "critical")))
         return (struct judgement){0};
     struct variant *serial = ARENA_NEW(inquiry->arena, struct variant);
     struct trial trial = inquiry->trial;
@@ -55,10 +56,7 @@ static struct judgement test_reduction_order(struct inquiry *inquiry)
     *serial = *inquiry->variant;
     serial->openmp = false;
     trial.recipe.variant = serial;
-    trial.recipe.flags = (struct strlist){0};
-    for (size_t i = 0; i < inquiry->trial.recipe.flags.count; i++)
-        if (!text_starts(inquiry->trial.recipe.flags.items[i], "-fopenmp"))
-            strlist_add(inquiry->arena, &trial.recipe.flags, inquiry->trial.recipe.flags.items[i]);
+    trial.recipe.flags = flags_without(inquiry->arena, trial.recipe.flags, "-fopenmp");
     enum answer answer = inquiry_observe(inquiry, trial, "flags", "without OpenMP")->answer;
     if (answer == ANSWER_FAILS && inquiry->trial.threads <= 1)
         return (struct judgement){0};
@@ -73,64 +71,91 @@ static struct judgement test_reduction_order(struct inquiry *inquiry)
     return judgement;
 }
 
-/* Whether the symbol is such a function: sinf, _ZGVbN2v_sin, __powidf2, _gfortran_matmul_r8. */
+/* Whether the symbol is such a function: sinf, csin, _ZGVbN2v_sin, __powidf2, __divdc3. */
 static bool is_inexact(struct arena *arena, struct strlist functions, const char *symbol)
 {
+    static const char *const helpers[] = {"__powi*",           "__div?c3",       "__mul?c3",
+                                          "_gfortran_matmul*", "_gfortran_pow*", "_gfortran_norm2*",
+                                          "_gfortran_bessel*", "_gfortran_erfc*"};
     const char *name = text_starts(symbol, "_ZGV") ? strrchr(symbol, '_') + 1 : symbol;
     size_t length = strlen(name);
 
+    for (size_t i = 0; i < COUNT_OF(helpers); i++)
+        if (fnmatch(helpers[i], name, 0) == 0)
+            return true;
     return strlist_has(functions, name) ||
            (length > 1 && strchr("fl", name[length - 1]) &&
             strlist_has(functions, arena_copy(arena, name, length - 1))) ||
-           text_starts(name, "__powi") || text_starts(name, "_gfortran_matmul") ||
-           text_starts(name, "_gfortran_pow");
+           (name[0] == 'c' && is_inexact(arena, functions, name + 1));
 }
 
 /* Each call of an inexact function in the assembly, sorted. */
 static struct strlist inexact_calls(struct inquiry *inquiry, const struct sighting *seen)
 {
     struct arena *arena = inquiry->arena;
-    const char *assembly = assembly_of(inquiry, seen);
-    struct strlist words = strlist_split(arena, assembly ? assembly : "", " \t\n@,*"), calls = {0};
+    struct strlist calls = calls_of(inquiry, seen), inexact = {0};
     struct strlist functions = strlist_words(arena, INEXACT_FUNCTIONS);
-    struct strlist jumps = STRLIST("call", "callq", "jmp", "bl", "b");
 
-    for (size_t i = 1; i < words.count; i++)
-        if (strlist_has(jumps, words.items[i - 1]) && is_inexact(arena, functions, words.items[i]))
-            strlist_add(arena, &calls, words.items[i]);
-    strlist_sort(&calls);
-    return calls;
+    for (size_t i = 0; i < calls.count; i++)
+        if (is_inexact(arena, functions, calls.items[i]))
+            strlist_add(arena, &inexact, calls.items[i]);
+    strlist_sort(&inexact);
+    return inexact;
+}
+
+/* What the optimized program may evaluate in another way than the plain one, or NULL. */
+static const char *evaluated_otherwise(struct inquiry *inquiry, const struct sighting *plain)
+{
+    struct strlist flags = inquiry->trial.recipe.flags;
+    struct strlist before = inexact_calls(inquiry, plain), after = {0};
+
+    /* What becomes of a call at link time cannot be seen. */
+    if (flags_without(inquiry->arena, flags, "-flto").count == flags.count)
+        after = inexact_calls(inquiry, inquiry->failing);
+    if (!strlist_equal(before, after))
+        return before.count ? before.items[0] : after.items[0];
+    /* Fortran's complex arithmetic is inline, and is rounded otherwise where it is folded. */
+    return repertoire_side(inquiry->variant->language) &&
+                   sources_mention(inquiry->texts, STRLIST("complex"))
+               ? "complex division"
+               : NULL;
 }
 
 /* A compiler may work such a function out itself, or call another version of it. */
 static struct judgement test_math_library(struct inquiry *inquiry)
 {
     const struct sighting *plain = inquiry_unoptimized(inquiry);
+    const char *function =
+        plain->answer == ANSWER_PASSES ? evaluated_otherwise(inquiry, plain) : NULL;
 
-    if (plain->answer != ANSWER_PASSES || !uses_floating_point(inquiry->variant))
-        return (struct judgement){0};
-    struct strlist before = inexact_calls(inquiry, plain);
-    struct strlist after = inexact_calls(inquiry, inquiry->failing);
-    if (strlist_equal(before, after))
+    if (!function)
         return (struct judgement){0};
     return judge(inquiry, CAUSE_UNDETERMINED, COMPONENT_NONE,
                  "Optimizing changes how math functions such as %s are evaluated, and their last "
                  "digits are not fixed by any standard. If the difference is that small, both "
                  "answers are valid: compare with a tolerance.",
-                 before.count ? before.items[0] : after.items[0]);
+                 function);
+}
+
+/* The log holds only the start of what the program printed, so the reference is read too. */
+static bool prints_nan(const struct inquiry *inquiry)
+{
+    const char *log = inquiry->failing->got.result.log;
+    const struct file *expected = inquiry->variant->expected_output;
+    const struct file texts[] = {{"log", log ? log : ""},
+                                 {"expected", expected ? expected->data : ""}};
+
+    return sources_mention((struct file_set){texts, COUNT_OF(texts)}, STRLIST("nan"));
 }
 
 struct judgement test_other_liberties(struct inquiry *inquiry)
 {
-    const char *log = inquiry->failing->got.result.log;
-
     if (inquiry->options->has_manifest)
         return (struct judgement){0};
     struct judgement judgement = test_reduction_order(inquiry);
     if (!judgement.reached)
         judgement = test_math_library(inquiry);
-    if (!judgement.reached && log && (strstr(log, "nan") || strstr(log, "NaN")) &&
-        uses_floating_point(inquiry->variant))
+    if (!judgement.reached && prints_nan(inquiry))
         judgement = judge(inquiry, CAUSE_UNDETERMINED, COMPONENT_NONE,
                           "The program prints a NaN. A NaN's sign, and what max and min make of "
                           "one, are left to the compiler, so both answers may be valid.");

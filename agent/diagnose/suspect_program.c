@@ -4,9 +4,6 @@
 #include "agent/diagnose/inquiry.h"
 #include "common/base/text.h"
 
-/* Sanitizers slow a program down by about this much. */
-enum { SANITIZER_SLOWDOWN = 3 };
-
 static const char *line_in_log(struct inquiry *inquiry, const struct sighting *seen,
                                const char *const *phrases)
 {
@@ -29,14 +26,11 @@ static const struct sighting *sanitized(struct inquiry *inquiry, const struct to
     struct arena *arena = inquiry->arena;
     const struct repertoire *repertoire = repertoire_of(toolchain);
     const char *sanitizers = repertoire->sanitizers[repertoire_side(inquiry->variant->language)];
-    struct variant *patient = ARENA_NEW(arena, struct variant);
     struct trial trial = inquiry->trial;
 
     if (!sanitizers || !toolchain_can_build(toolchain, inquiry->variant))
         return NULL;
-    *patient = *inquiry->variant;
-    patient->timeout_s *= SANITIZER_SLOWDOWN;
-    trial.recipe = (struct recipe){patient, toolchain, trial.recipe.flags};
+    trial.recipe = (struct recipe){with_more_time(inquiry), toolchain, trial.recipe.flags};
     trial.recipe.flags = strlist_concat(
         arena, trial.recipe.flags,
         flags_of(arena, arena_printf(arena, "%s %s", repertoire->unoptimized, sanitizers)));
@@ -56,8 +50,10 @@ struct judgement test_with_sanitizers(struct inquiry *inquiry)
     for (size_t i = 0; !seen && i < peers->all.count; i++)
         if (!text_equal(peers->all.items[i]->compiler_key, inquiry->toolchain->compiler_key))
             seen = sanitized(inquiry, peers->all.items[i]);
-    inquiry->sanitizers_ran = seen != NULL;
-    const char *complaint = seen ? line_in_log(inquiry, seen, complaints) : NULL;
+    inquiry->sanitized = seen;
+    /* A sound program can outgrow its stack, the more so with a sanitizer's padding. */
+    const char *complaint =
+        seen && !overflows_stack(seen) ? line_in_log(inquiry, seen, complaints) : NULL;
     if (!complaint)
         return (struct judgement){0};
     return judge(inquiry, CAUSE_NONPORTABLE_CODE, COMPONENT_NONE,
@@ -73,9 +69,17 @@ static size_t unit_count(const struct variant *variant)
     return count;
 }
 
-static struct judgement ask_for_warnings(struct inquiry *inquiry)
+static const char *first_warning(struct inquiry *inquiry, struct strlist flags, const char *text)
 {
     static const char *const complaints[] = {"[-Werror", NULL};
+    const struct sighting *seen = inquiry_adding(inquiry, flags, "sanitizer", text);
+
+    return seen->got.result.outcome == OUTCOME_BUILD_ERROR ? line_in_log(inquiry, seen, complaints)
+                                                           : NULL;
+}
+
+static struct judgement ask_for_warnings(struct inquiry *inquiry)
+{
     struct strlist flags = flags_of(
         inquiry->arena, inquiry->repertoire->warnings[repertoire_side(inquiry->variant->language)]);
 
@@ -85,11 +89,8 @@ static struct judgement ask_for_warnings(struct inquiry *inquiry)
     if (unit_count(inquiry->variant) > 1 && inquiry->toolchain->family->dialect == DIALECT_GCC)
         strlist_extend(inquiry->arena, &flags,
                        STRLIST("-flto", "-Werror=lto-type-mismatch", "-Werror=odr"));
-    const struct sighting *seen = inquiry_adding(inquiry, flags, "sanitizer",
-                                                 "with warnings of undefined behaviour as errors");
-    const char *complaint = seen->got.result.outcome == OUTCOME_BUILD_ERROR
-                                ? line_in_log(inquiry, seen, complaints)
-                                : NULL;
+    const char *complaint =
+        first_warning(inquiry, flags, "with warnings of undefined behaviour as errors");
     if (!complaint)
         return (struct judgement){0};
     return judge(inquiry, CAUSE_NONPORTABLE_CODE, COMPONENT_NONE,
@@ -157,7 +158,7 @@ static struct judgement take_restrict_away(struct inquiry *inquiry)
     struct judgement judgement = {0};
 
     for (size_t i = 0; i < COUNT_OF(keywords) && !judgement.reached; i++)
-        if (sources_mention(inquiry->variant, STRLIST(keywords[i])))
+        if (sources_mention(inquiry->texts, STRLIST(keywords[i])))
             judgement = try_definer(
                 inquiry, &(struct definer){arena_printf(inquiry->arena, "-D%s=", keywords[i]),
                                            "passes overlapping memory as restrict pointers"});
@@ -176,4 +177,29 @@ struct judgement test_definers(struct inquiry *inquiry)
     if (proof.reached)
         return proof;
     return doubt.reached ? doubt : take_restrict_away(inquiry);
+}
+
+const char *program_doubt(struct inquiry *inquiry)
+{
+    const struct sighting *checked = inquiry->sanitized;
+    struct strlist flags =
+        flags_of(inquiry->arena,
+                 inquiry->repertoire->weak_warnings[repertoire_side(inquiry->variant->language)]);
+
+    if (!checked || overflows_stack(checked) ||
+        (checked->got.result.outcome == OUTCOME_TIMEOUT &&
+         inquiry->failing->got.result.outcome != OUTCOME_TIMEOUT))
+        return "No sanitizer could be run on the program to its end, so it has not been cleared.";
+    if (checked->answer == ANSWER_FAILS && inquiry_unoptimized(inquiry)->answer == ANSWER_PASSES)
+        return "Unoptimized it passes, but not under the sanitizers, though they report nothing. "
+               "They move objects and fill new memory, so it may compare unrelated addresses, or "
+               "read memory that it has not set.";
+    const char *warning =
+        flags.count ? first_warning(inquiry, flags, "with warnings of doubtful code as errors")
+                    : NULL;
+    return warning ? arena_printf(inquiry->arena,
+                                  "The compiler warns of what may be undefined behaviour, so mend "
+                                  "that first: %s",
+                                  warning)
+                   : NULL;
 }

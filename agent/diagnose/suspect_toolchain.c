@@ -2,12 +2,21 @@
 #include "agent/diagnose/inquiry.h"
 #include "common/base/text.h"
 
-enum { SWAPS_MAX = 3 };
+enum { SWAPS_MAX = 3, RUNS_TO_RULE_OUT_LUCK = 10 };
 
 static bool same_tool(const struct tool *a, const struct tool *b)
 {
     return text_equal(a->family, b->family) && text_equal(a->version, b->version) &&
            text_equal(a->build, b->build);
+}
+
+/* A race or a random seed can fail three times and then pass once, whatever was swapped. */
+static bool passes_steadily(struct inquiry *inquiry, const struct sighting *pass)
+{
+    struct trial trial = pass->trial;
+
+    trial.runs_min = RUNS_TO_RULE_OUT_LUCK;
+    return inquiry_observe(inquiry, trial, NULL, NULL)->answer == ANSWER_PASSES;
 }
 
 static struct judgement swap_assembler(struct inquiry *inquiry)
@@ -29,14 +38,14 @@ static struct judgement swap_assembler(struct inquiry *inquiry)
         const struct sighting *seen = inquiry_observe(
             inquiry, trial, "assembler",
             arena_printf(arena, "the same assembly through the assembler %s", other));
-        if (seen->answer == ANSWER_PASSES) {
+        if (seen->answer == ANSWER_PASSES && passes_steadily(inquiry, seen)) {
             inquiry->nearest_pass = seen;
             return judge(inquiry, CAUSE_TOOLCHAIN_BUG, COMPONENT_ASSEMBLER,
                          "Likely a bug in the assembler, %s: the very same assembly passes when %s "
                          "assembles it. Upgrade binutils, or put a newer `as` first on PATH.",
                          tool_describe(arena, own), other);
         }
-        if (seen->answer == ANSWER_FAILS)
+        if (seen->answer != ANSWER_NONE)
             break;
     }
     return (struct judgement){0};
@@ -52,17 +61,17 @@ static struct judgement swap_linker(struct inquiry *inquiry)
         if (text_equal(own->family, linkers[i]))
             continue;
         struct strlist flag = STRLIST(arena_printf(arena, "-fuse-ld=%s", linkers[i]));
-        enum answer answer = inquiry_adding(inquiry, flag, NULL, NULL)->answer;
+        const struct sighting *seen = inquiry_adding(inquiry, flag, NULL, NULL);
 
-        if (answer == ANSWER_NONE)
+        if (seen->answer == ANSWER_NONE)
             continue;
         inquiry_adding(inquiry, flag, "linker", arena_printf(arena, "linked by %s", linkers[i]));
-        if (answer == ANSWER_FAILS)
+        if (seen->answer == ANSWER_FAILS || !passes_steadily(inquiry, seen))
             break;
         *LIST_PUSH(arena, &inquiry->diagnosis->workarounds) = strlist_clone(arena, flag);
         /* Linkers lay memory out differently, and may pick another of two definitions. */
-        if (!inquiry->sanitizers_ran || inquiry->variant->language == LANGUAGE_CXX ||
-            inquiry_unoptimized(inquiry)->answer != ANSWER_PASSES)
+        if (inquiry->variant->language == LANGUAGE_CXX ||
+            inquiry_unoptimized(inquiry)->answer != ANSWER_PASSES || program_doubt(inquiry))
             return judge(
                 inquiry, CAUSE_UNDETERMINED, COMPONENT_NONE,
                 "It passes when %s links it. That may be a fault of %s, or the program may "
@@ -169,12 +178,19 @@ static const char *doubt(struct inquiry *inquiry, struct comparison own, struct 
 {
     struct arena *arena = inquiry->arena;
     bool passes_unoptimized = inquiry_unoptimized(inquiry)->answer == ANSWER_PASSES;
+    const char *sign = passes_unoptimized || own.passing ? blind_spot_doubt(inquiry) : NULL;
 
+    if (!inquiry->options->has_manifest &&
+        inquiry_unoptimized(inquiry)->got.result.outcome == OUTCOME_TIMEOUT)
+        return "It runs past its limit unoptimized too. If it only needs longer, raise --timeout.";
     if (other.failing)
         return arena_printf(arena,
                             "It also fails when %s builds it, which points to the program, though "
-                            "no check found its fault.",
-                            other.failing->label);
+                            "no check found its fault.%s%s",
+                            other.failing->label, sign ? " " : "", sign ? sign : "");
+    if (!passes_unoptimized && !own.passing && !other.passing)
+        return "It fails even unoptimized, and no other compiler here passes it, so nothing shows "
+               "whether the program or the compiler is at fault.";
     if (inquiry->trial.threads > 1 && !fails_with_one_thread(inquiry))
         return "It was seen to fail only with several threads. That may be a data race, but a "
                "toolchain's fault can look just the same.";
@@ -189,10 +205,8 @@ static const char *doubt(struct inquiry *inquiry, struct comparison own, struct 
                             inquiry->toolchain->family->name);
     if (inquiry->failing->got.result.outcome == OUTCOME_FLAKY)
         return "It fails only on some runs of one binary, so no experiment's pass can be trusted.";
-    if (!inquiry->sanitizers_ran)
-        return "No sanitizer could be run on the program, so it has not been cleared.";
-    if (sources_mention(inquiry->variant, STRLIST("asm", "__asm", "__asm__")))
-        return "The program has inline assembly, whose constraints no check can verify.";
+    if (sign || (sign = program_doubt(inquiry)))
+        return sign;
     if (repertoire_side(inquiry->variant->language) && !own.passing && !other.passing)
         return "No other Fortran compiler here passes it. Passing one array as two arguments is a "
                "fault that looks just like this, and that no check finds.";
@@ -219,9 +233,12 @@ struct judgement weigh_compiler(struct inquiry *inquiry)
     /* Another version brings its own C++, Fortran and OpenMP libraries too. */
     bool may_be_runtime = !passes_unoptimized &&
                           (inquiry->variant->language != LANGUAGE_C || inquiry->variant->openmp);
-    return judge(inquiry, CAUSE_TOOLCHAIN_BUG, may_be_runtime ? COMPONENT_NONE : COMPONENT_COMPILER,
-                 "Likely a bug in %s%s. The program passes %s. The sanitizers found no fault in "
-                 "it, though they cannot find every kind.",
-                 compiler, may_be_runtime ? " or its libraries" : "",
-                 strlist_join(arena, passes, ", and "));
+    return judge(
+        inquiry, CAUSE_TOOLCHAIN_BUG, may_be_runtime ? COMPONENT_NONE : COMPONENT_COMPILER,
+        "Likely a bug in %s%s. The program passes %s. The sanitizers found no fault in "
+        "it, though they cannot find every kind.%s",
+        compiler, may_be_runtime ? " or its libraries" : "", strlist_join(arena, passes, ", and "),
+        own.passing || other.passing
+            ? ""
+            : " No other compiler confirms this: compare with another before you report it.");
 }

@@ -80,6 +80,10 @@ void find_workarounds(struct inquiry *inquiry)
 {
     const struct diagnosis *diagnosis = inquiry->diagnosis;
 
+    /* Once a limit is known to be the cause, whatever else hides the failure does so by accident.
+     */
+    if (inquiry->met_a_limit)
+        return;
     search_optimizations(inquiry);
     if (!diagnosis->workarounds.count || diagnosis->component == COMPONENT_ASSEMBLER)
         search_extensions(inquiry);

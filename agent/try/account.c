@@ -7,18 +7,29 @@
 #include "common/analysis/findings.h"
 #include "common/base/text.h"
 
+enum { LAST_WORDS_BYTES_MAX = 200 };
+
 const char *account_headline(struct arena *arena, const struct investigation *in)
 {
     const char *builds = count_of(arena, in->tested, "build");
 
+    if (!in->failing && in->reference.disputed)
+        return arena_printf(arena,
+                            "In %s, the program prints what %s. But unoptimized, %s. To find out "
+                            "why, add --flags=-O0.",
+                            builds, in->reference.source, in->reference.dispute);
     if (!in->failing && in->reference.output)
         return arena_printf(arena, "Nothing misbehaves. In %s, the program prints what %s.", builds,
                             in->reference.source);
     if (!in->failing)
-        return arena_printf(arena, "Nothing misbehaves in %s.", builds);
+        return arena_printf(arena,
+                            "Nothing misbehaves in %s, as far as the exit status shows. The output "
+                            "was not compared, since no unoptimized build ran to a good end. Give "
+                            "--expect, or add --flags=-O0 to find out why.",
+                            builds);
     if (!in->passes_somewhere)
         return "The program fails under every compiler and flag that was tried, even unoptimized, "
-               "so look first at the program and at what it expects.";
+               "so look first at the program and at what it expects. " SANDBOX_ADVICE ".";
     return arena_printf(
         arena, "The program misbehaves%s%s%s.%s",
         in->tested > 1 ? arena_printf(arena, " in %zu of %s", in->failing, builds) : "",
@@ -65,6 +76,20 @@ static const char *configuration_of(struct arena *arena, const struct trial *tri
                                        : "");
 }
 
+/* Why a program gave up is usually in the last thing that it said. */
+static void print_last_words(struct arena *arena, const struct result *result)
+{
+    const struct check_value *status = result_check(result, EXIT_CHECK_NAME);
+    struct strlist lines = strlist_split(arena, result->log ? result->log : "", "\n");
+
+    if (status && status->got && lines.count)
+        paragraph_print(arena,
+                        arena_printf(arena, "It last said: %s",
+                                     text_from_output(arena, lines.items[lines.count - 1],
+                                                      LAST_WORDS_BYTES_MAX)),
+                        2);
+}
+
 static void print_explanations(struct arena *arena, const struct investigation *in)
 {
     const struct explanation *all = in->explanations.all.items;
@@ -82,6 +107,7 @@ static void print_explanations(struct arena *arena, const struct investigation *
                                      configuration_of(arena, all[i].failure->trial),
                                      failure_symptom(arena, in, all[i].failure)),
                         0);
+        print_last_words(arena, &in->results[all[i].failure->seq].result);
         diagnosis_print(arena, &all[i].diagnosis);
         for (size_t later = i + 1; later < count; later++)
             if (alike(&all[i].diagnosis, &all[later].diagnosis)) {

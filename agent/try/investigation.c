@@ -80,6 +80,24 @@ static bool refuse_untested(const struct investigation *in, struct error *error)
     return error_set(error, "the program could not be run: %s", in->results[0].result.reason);
 }
 
+/* What every run said of a file or a socket that it could not have, or NULL. */
+static const char *refusal_met(struct arena *arena, const struct investigation *in)
+{
+    static const char *const refusals[] = {"No such file or directory", "Permission denied",
+                                           "Operation not permitted",   "Read-only file system",
+                                           "Network is unreachable",    NULL};
+    const char *line = NULL;
+
+    for (size_t i = 0; i < in->plan.trials.count; i++) {
+        const struct result *result = &in->results[i].result;
+
+        if (outcome_is_evidence(result->outcome) &&
+            !(line = result->log ? text_line_with(arena, result->log, refusals) : NULL))
+            return NULL;
+    }
+    return line;
+}
+
 /* A program that ever gives a failing exit status checks itself, and is its own judge. */
 static bool checks_itself(const struct investigation *in)
 {
@@ -196,7 +214,9 @@ bool investigate(struct investigation *in, struct lab *lab, struct arena *arena,
     size_t counts = matrix->threads.count ? matrix->threads.count : COUNT_OF(usual_threads);
 
     *in = (struct investigation){
-        .lab = lab, .subject = subject, .options = {peers_find(lab, arena), INT64_MAX}};
+        .lab = lab,
+        .subject = subject,
+        .options = {peers_find(lab, arena), INT64_MAX, .texts = subject->texts}};
     /* What a program prints may depend on its thread count, so each has a reference of its own. */
     for (size_t i = 0; i < (subject->uses_openmp ? counts : 1) && !in->failing; i++)
         if (!find_failures(in, arena, matrix, subject->uses_openmp ? threads[i] : 0, error))
@@ -207,6 +227,10 @@ bool investigate(struct investigation *in, struct lab *lab, struct arena *arena,
     diagnose_failures(in, arena);
     if (process_cancelled())
         return error_set(error, "interrupted");
+    const char *refusal = in->passes_somewhere ? NULL : refusal_met(arena, in);
+    if (refusal)
+        return error_set(error, "the program cannot run here: it says \"%s\". " SANDBOX_ADVICE,
+                         text_trim(arena, refusal));
     return subject->expected || !in->reference.output ||
            reference_confirm(lab, arena, &in->reference, error);
 }

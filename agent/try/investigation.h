@@ -6,6 +6,10 @@
 #include "agent/try/reference.h"
 #include "agent/try/subject.h"
 
+#define SANDBOX_ADVICE                                                                             \
+    "It runs in an empty folder, with no network. Give it a file with --arg or --input, or use "   \
+    "--script"
+
 struct investigation {
     struct lab *lab;
     const struct subject *subject;

@@ -42,19 +42,27 @@ static void print_file(struct arena *arena, const struct file *file)
 static const char *command_of(struct arena *arena, const struct trial *trial)
 {
     const struct variant *variant = trial->recipe.variant;
-    struct strlist build = {0};
+    struct strlist build = {0}, run = {0};
 
+    strlist_add(arena, &run, "./program");
+    for (size_t i = 0; i < variant->arguments.count; i++) {
+        const char *argument = variant->arguments.items[i];
+
+        strlist_add(arena, &run,
+                    scrubbed_text(arena, strlist_has(variant->outside_folders, argument)
+                                             ? path_name(argument)
+                                             : argument));
+    }
     strlist_add(arena, &build,
                 path_name(trial->recipe.toolchain->drivers[variant->language].items[0]));
-    strlist_extend(arena, &build, recipe_flags(arena, &trial->recipe, NULL));
+    strlist_extend(arena, &build, scrubbed_flags(arena, recipe_flags(arena, &trial->recipe, NULL)));
     strlist_extend(arena, &build, variant->steps.items[0].sources);
     for (size_t i = 0; i < variant->libraries.count; i++)
         strlist_add(arena, &build, arena_printf(arena, "-l%s", variant->libraries.items[i]));
-    return arena_printf(
-        arena, "%s -o program\n%s%s%s", text_for_shell(arena, build),
-        trial->threads ? arena_printf(arena, "OMP_NUM_THREADS=%d ", trial->threads) : "",
-        text_for_shell(arena, strlist_concat(arena, STRLIST("./program"), variant->arguments)),
-        variant->input ? " < input.txt" : "");
+    return arena_printf(arena, "%s -o program\n%s%s%s", text_for_shell(arena, build),
+                        trial->threads ? arena_printf(arena, "OMP_NUM_THREADS=%d ", trial->threads)
+                                       : "",
+                        text_for_shell(arena, run), variant->input ? " < input.txt" : "");
 }
 
 static void print_tool(struct arena *arena, const char *role, const struct tool *tool)
@@ -106,7 +114,7 @@ static void print_experiments(struct arena *arena, const struct diagnosis *diagn
 void account_print_markdown(struct arena *arena, const struct investigation *in)
 {
     if (!in->explanations.all.count) {
-        printf("%s\n", plain(arena, account_headline(arena, in)));
+        printf("%s\n", plain(arena, scrubbed_text(arena, account_headline(arena, in))));
         return;
     }
     const struct explanation *gravest = &in->explanations.all.items[0];
@@ -119,9 +127,10 @@ void account_print_markdown(struct arena *arena, const struct investigation *in)
     const struct diagnosis *diagnosis = &report.diagnoses.items[0];
 
     trial.recipe = trial_recipe(in->lab, arena, &trial);
-    printf("# %s with %s: %s\n\n%s\n\n", plain(arena, trial.recipe.toolchain->label),
-           plain(arena, flags_text(arena, trial.recipe.flags)),
-           plain(arena, failure_symptom(arena, in, gravest->failure)),
+    printf("# %s with %s: %s\n\n%s\n\n",
+           plain(arena, scrubbed_text(arena, trial.recipe.toolchain->label)),
+           plain(arena, flags_text(arena, scrubbed_flags(arena, trial.recipe.flags))),
+           plain(arena, scrubbed_text(arena, failure_symptom(arena, in, gravest->failure))),
            plain(arena, diagnosis->summary));
     printf("- The smallest flags that still fail: %s\n",
            plain(arena, flags_text(arena, diagnosis->minimal_flags)));
@@ -139,7 +148,7 @@ void account_print_markdown(struct arena *arena, const struct investigation *in)
         print_file(arena, in->variant->input);
     if (in->reference.output) {
         printf("It should print:\n\n");
-        print_block(arena, "", in->reference.output->data);
+        print_block(arena, "", scrubbed_text(arena, in->reference.output->data));
     }
     print_environment(arena, &report);
     print_experiments(arena, diagnosis);

@@ -113,6 +113,12 @@ bool reference_find(struct lab *lab, struct arena *arena, const struct trial *su
     const struct opinion *chosen = own.output && (agree || !both) ? &own : &other;
 
     *reference = (struct reference){.trial = chosen->trial, .disputed = both && !agree};
+    if (reference->disputed)
+        reference->dispute =
+            arena_printf(arena, "%s prints %s", own.trial.recipe.toolchain->label,
+                         own.instability ? own.instability
+                                         : first_difference(arena, own.output, other.output,
+                                                            suspect->recipe.variant->tolerance));
     if (chosen->instability)
         return refuse_unstable(chosen->instability, error);
     if (!chosen->output)

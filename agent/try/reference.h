@@ -9,6 +9,7 @@ struct reference {
     struct trial trial;        /* that printed it */
     const char *source;        /* in words: "gcc 12.2.0 and clang 14.0.6 print unoptimized" */
     bool disputed;             /* the suspect printed something else, even unoptimized */
+    const char *dispute;       /* what that was */
 };
 
 /* Runs the program unoptimized and with strict floating point, under the suspect's compiler and

@@ -77,7 +77,7 @@ static permit_set excusing_permits(const struct investigation *in)
     const struct explanation *gravest = &in->explanations.all.items[0];
     permit_set all = PERMIT_BIT(PERMIT_IMPLEMENTATION) - 1;
 
-    if (!uses_floating_point(in->variant))
+    if (!uses_floating_point(in->subject->texts))
         return gravest->permits;
     return gravest->permits ? all : all & ~in->results[gravest->failure->seq].result.permits;
 }
@@ -140,8 +140,9 @@ static json_t *encode_manifest(struct arena *arena, const struct investigation *
         id, "title",
         arena_printf(arena, "%s misbehaves under %s", in->variant->sources.items[0].path, compiler),
         "story", diagnosis->summary, "measured",
-        arena_printf(arena, "Under %s with %s, %s.", compiler, flags_text(arena, recipe->flags),
-                     failure_symptom(arena, in, gravest->failure)),
+        scrubbed_text(arena, arena_printf(arena, "Under %s with %s, %s.", compiler,
+                                          flags_text(arena, scrubbed_flags(arena, recipe->flags)),
+                                          failure_symptom(arena, in, gravest->failure))),
         "inferred", "The cause is what `culprit-agent try` concluded from its experiments.",
         "cause", cause_names[diagnosis->cause], "component", component_names[component], "remedies",
         remedies, "variants", encode_variant(arena, in, draft));

@@ -1,6 +1,7 @@
 #include "agent/try/script_run.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -17,6 +18,10 @@ enum {
     SCRIPT_BYTES_MAX = 256 * 1024 * 1024,
     OUTPUT_BYTES_MAX = 8 * 1024 * 1024,
     FLAGS_SHOWN_MAX = 8,
+    /* A shell's own exit statuses. */
+    STATUS_NOT_EXECUTABLE = 126,
+    STATUS_NOT_FOUND = 127,
+    STATUS_SIGNAL_BASE = 128,
 };
 
 static bool load_notes(struct script *script, struct error *error)
@@ -114,6 +119,24 @@ static const char *end_of(const char *text, size_t size)
     return size > LOG_BYTES_MAX / 2 ? text + size - LOG_BYTES_MAX / 2 : text;
 }
 
+/* Why this end says nothing about the flags, or NULL. */
+static const char *trouble_of(struct arena *arena, const struct process_result *ended,
+                              const char *log)
+{
+    bool exited = ended->end == PROCESS_EXITED;
+
+    if (!exited && ended->end != PROCESS_SIGNALED)
+        return ended->end == PROCESS_CANCELLED || !ended->reason ? "interrupted" : ended->reason;
+    if (ended->code == (exited ? STATUS_SIGNAL_BASE : 0) + SIGKILL)
+        return "the script was killed from outside, perhaps for lack of memory";
+    if (!exited || (ended->code != STATUS_NOT_EXECUTABLE && ended->code != STATUS_NOT_FOUND))
+        return NULL;
+    log_note("Its output ended with:\n%s", log);
+    return arena_printf(arena,
+                        "the script exited with status %d, so a command in it could not be run",
+                        ended->code);
+}
+
 static enum outcome run_anew(struct script *script, const struct toolchain *toolchain,
                              struct strlist flags)
 {
@@ -128,10 +151,10 @@ static enum outcome run_anew(struct script *script, const struct toolchain *tool
                          arena_printf(&arena, "%s%s", end_of(ended.out, ended.out_size),
                                       end_of(ended.err, ended.err_size)),
                          LOG_BYTES_MAX);
-    script->broken = ended.end != PROCESS_EXITED && ended.end != PROCESS_SIGNALED;
-    if (script->broken)
-        error_set(&script->trouble, "%s; the same command goes on from here",
-                  ended.end == PROCESS_CANCELLED || !ended.reason ? "interrupted" : ended.reason);
+    const char *trouble = trouble_of(&arena, &ended, script->last_log);
+    script->broken = trouble != NULL;
+    if (trouble)
+        error_set(&script->trouble, "%s; the same command goes on from here", trouble);
     arena_free(&arena);
     if (script->broken || (ended.end == PROCESS_EXITED && ended.code == STATUS_SKIP))
         return OUTCOME_SKIPPED;

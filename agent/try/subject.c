@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "agent/diagnose/sources.h"
+#include "agent/try/modules.h"
 #include "common/base/text.h"
 #include "common/protocol/manifest_parts.h"
 
@@ -48,6 +49,11 @@ static bool read_text(struct arena *arena, const char *path, struct file *file, 
 {
     if (!file_read(arena, path, FILE_BYTES_MAX, file, error))
         return false;
+    if (text_starts(file->data, "\177ELF") || text_starts(file->data, "!<arch>"))
+        return error_set(
+            error,
+            "%s is compiled already; name sources, and a library with --library and --library-path",
+            path);
     file->data = text_from_file(arena, file->data, &file->size);
     return strlen(file->data) == file->size ||
            error_set(error, "%s is not UTF-8 text; if it is UTF-16, save it again", path);
@@ -116,6 +122,17 @@ static bool add_include_path(struct arena *arena, struct subject *subject, const
     return folder != NULL;
 }
 
+static struct file_set with_headers(struct arena *arena, const struct subject *subject)
+{
+    LIST(struct file) texts = {0};
+
+    for (size_t i = 0; i < subject->variant.sources.count; i++)
+        *LIST_PUSH(arena, &texts) = subject->variant.sources.items[i];
+    for (size_t i = 0; i < subject->headers.count; i++)
+        *LIST_PUSH(arena, &texts) = subject->headers.items[i];
+    return (struct file_set){texts.items, texts.count};
+}
+
 static bool load_sources(struct arena *arena, struct subject *subject, struct strlist paths,
                          struct error *error)
 {
@@ -136,6 +153,8 @@ static bool load_sources(struct arena *arena, struct subject *subject, struct st
         variant->sources.count++;
         follow_includes(arena, subject, files[i].data, folder);
     }
+    variant->sources = modules_first(arena, variant->sources);
+    subject->texts = with_headers(arena, subject);
     variant_add_program_step(arena, variant);
     return variant->steps.items[0].sources.count ||
            error_set(error, "name a source file that ends in .c, .cpp, .f90, .cu or the like, "
@@ -199,17 +218,14 @@ static bool load_build(const struct settings *settings, struct subject *subject,
     /* The other languages' drivers link it by themselves. */
     if (variant->language == LANGUAGE_C)
         strlist_add_unique(arena, &variant->libraries, "m");
-    if (sources_mention(variant, STRLIST("pthread_create", "thread")))
+    if (sources_mention(subject->texts, STRLIST("pthread_create", "thread")))
         strlist_add_unique(arena, &variant->libraries, "pthread");
     return true;
 }
 
 static void notice_openmp(struct arena *arena, struct subject *subject, const struct matrix *matrix)
 {
-    struct variant with_headers = {.sources = {subject->headers.items, subject->headers.count}};
-    struct strlist signs = STRLIST("omp", "omp_lib");
-    bool in_sources =
-        sources_mention(&subject->variant, signs) || sources_mention(&with_headers, signs);
+    bool in_sources = sources_mention(subject->texts, STRLIST("omp", "omp_lib"));
     struct strlist flags = {0};
 
     for (size_t i = 0; i < matrix->flags.sets.count; i++)

@@ -11,6 +11,7 @@ struct subject {
     struct reproducer reproducer;
     struct variant variant;       /* it checks only the exit status */
     LIST(struct file) headers;    /* what the sources include by a quoted name */
+    struct file_set texts;        /* the sources and the headers */
     const struct file *expected;  /* --expect, or NULL */
     struct strlist include_paths; /* absolute */
     bool uses_openmp;

@@ -66,6 +66,11 @@ static bool read_flags(struct settings *settings, const struct command *command,
         const char *flag = arena_copy(arena, argument, strcspn(argument, "="));
         const struct command_option *option =
             flag[1] == '-' ? find_option(command, flag + 2) : NULL;
+        if (!option && flag[1] != '-' && find_option(command, "flags"))
+            return error_set(error,
+                             "'%s' has no option %s; a compiler's flags go in one pair of quotes, "
+                             "as in --flags '-O2 -march=native'",
+                             command->name, flag);
         if (!option)
             return error_set(error, "'%s' has no option %s; see --help", command->name, flag);
         if (!equals && option->value && i + 1 == arguments.count)

@@ -50,6 +50,32 @@ for (const [file, cause, summary] of [
   });
 }
 
+// With no second compiler to contradict it, the diagnosis has only its own checks to go by.
+function gccAlone() {
+  const folder = scratch();
+  for (const tool of ["gcc", "gfortran", "as", "ld"]) symlinkSync(join("/usr/bin", tool), join(folder, tool));
+  return { home: options.home, env: { PATH: folder } };
+}
+
+for (const [file, flags, summary] of [
+  ["unrelated-addresses.c", "-O2", /compare unrelated addresses/],
+  ["missing-return.c", "-O1", /return-type/],
+  ["clobbered.c", "-O1", /setjmp.*volatile/],
+  ["signal-flag.c", "-O1", /signal handler/],
+  ["rounding-mode.c", "-O1", /fesetround.*-frounding-math/],
+  ["build-banner.c", "-O1", /__OPTIMIZE__/],
+  ["complex-quotient.c", "-O1", /__divdc3/],
+  ["folded-function.c", "-O1 -flto", /math functions/],
+  ["deep-recursion.c", "-O0", /runs out of stack/],
+  ["automatic-array.f90", "-Ofast", /runs out of stack/],
+]) {
+  test(`${file} with ${flags} accuses nobody, though gcc is the only compiler`, { skip }, async () => {
+    const diagnosis = await diagnosisOf(file, flags, gccAlone());
+    assert.equal(diagnosis.cause, "undetermined", diagnosis.summary);
+    assert.match(diagnosis.summary, summary);
+  });
+}
+
 async function assertBlamesAssembler(folder, flags) {
   const diagnosis = await diagnosisOf("gather-sum.c", flags, { env: { PATH: `${folder}:/usr/bin:/bin` } });
   assert.deepEqual([diagnosis.cause, diagnosis.component], ["toolchain-bug", "assembler"], diagnosis.summary);

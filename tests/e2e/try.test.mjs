@@ -28,8 +28,8 @@ test("a program that only prints is compared, saved, and found again by `run`", 
 
 test("--markdown gives a whole bug report with no path in it", { skip }, async () => {
   const cwd = scratch({ "in.txt": "0.1\n", "want.txt": "\ufeffvalue   1\r\n\r\n" });
-  const { stdout } = await tryIn(cwd, ...fused, "--expect=want.txt", "--markdown");
-  for (const part of ["fused.cpp -o program", "./program 0.7 < input.txt", "residue.h:", "| Assembler | gnu", "```diff"]) {
+  const { stdout } = await tryIn(cwd, ...fused.slice(0, -1), `--flags=-O2 -mfma -DDATA=${cwd}`, "--arg=in.txt", "--expect=want.txt", "--markdown");
+  for (const part of ["fused.cpp -o program", "./program 0.7 in.txt < input.txt", "residue.h:", "| Assembler | gnu", "```diff"]) {
     assert.ok(stdout.includes(part), `${part} is missing from:\n${stdout}`);
   }
   assert.ok(!stdout.includes(cwd) && !stdout.includes(root));
@@ -46,17 +46,34 @@ test("sources as people save them, with headers and a library elsewhere, just wo
   assert.match(stdout, /^Nothing misbehaves/);
 });
 
+test("Fortran files may be named in any order", async () => {
+  const cwd = scratch({
+    "a.f90": "program p\n  USE Middle, only: n\n  if (n /= 3) stop 1\nend\n",
+    "b.f90": "module middle\n  use :: last\n  integer, parameter :: n = m + 1\nend module\n",
+    "c.f90": "MODULE LAST ! use middle\n  integer, parameter :: m = 2\nend module\n",
+  });
+  const { status, stderr } = await tryIn(cwd, "a.f90", "b.f90", "c.f90", "--flags=-O0");
+  assert.equal(status, 0, stderr);
+});
+
 test("what cannot be diagnosed gets a message that says why", async () => {
   const cwd = scratch({
     "broken.c": "int main(void) { return nothing; }\n",
-    "always.c": "int main(void) { return 1; }\n",
+    "always.c": '#include <stdio.h>\nint main(void) { fputs("too few", stderr); return 1; }\n',
     "unstable.c": '#include <stdio.h>\n#include <sys/random.h>\nint main(void) { long n; getrandom(&n, 8, 0); printf("%ld", n); }\n',
     "wide.c": Buffer.from("\ufeffint main(void) { return 0; }\n", "utf16le"),
     "notes.txt": "text\n",
+    "part.o": "\x7fELF\0",
+    "opens.c": '#include <stdio.h>\nint main(void) { if (fopen("notes.txt", "r")) return 0; perror("notes.txt"); return 1; }\n',
+    "disputed.c": '#include <stdio.h>\nint main(void) { const int k = 1; *(int *)&k = 2; printf("%d", k); }\n',
   });
   for (const [file, status, message] of [
     ["broken.c", 2, /nothing.* undeclared[^]*does not compile/],
-    ["always.c", 1, /fails under every compiler/],
+    ["always.c", 1, /fails under every compiler[^]*It last said: too few/],
+    ["opens.c", 2, /cannot run here.*No such file.*empty folder/],
+    ["disputed.c", 0, /But\s+unoptimized,\s+gcc.*\s+prints\s+"2"/],
+    ["part.o", 2, /compiled already/],
+    ["-O2", 2, /--flags '-O2/],
     ["unstable.c", 2, /prints something else from run to run/],
     ["wide.c", 2, /UTF-16/],
     ["notes.txt", 2, /name a source file/],
@@ -102,9 +119,9 @@ case "$CFLAGS" in *-fno-ivopts*-fno-tree-pre*) exit 0;; *) exit 1;; esac`);
 });
 
 test("--script names what is wrong with a script", async () => {
-  const cwd = scratch({ "crlf.sh": "#!/bin/sh\r\nexit 0\r\n", "plain.sh": "#!/bin/sh\n", "skips.sh": "#!/bin/sh\nexit 125\n" });
-  for (const name of ["crlf.sh", "skips.sh"]) chmodSync(join(cwd, name), 0o755);
-  for (const [name, message] of [["crlf.sh", /Windows line endings/], ["plain.sh", /chmod \+x/], ["skips.sh", /nothing could be tested/]]) {
+  const cwd = scratch({ "crlf.sh": "#!/bin/sh\r\nexit 0\r\n", "plain.sh": "#!/bin/sh\n", "skips.sh": "#!/bin/sh\nexit 125\n", "lacks.sh": "#!/bin/sh\n./no-such-tool\n", "killed.sh": "#!/bin/sh\nkill -9 $$\n" });
+  for (const name of ["crlf.sh", "skips.sh", "lacks.sh", "killed.sh"]) chmodSync(join(cwd, name), 0o755);
+  for (const [name, message] of [["crlf.sh", /Windows line endings/], ["plain.sh", /chmod \+x/], ["skips.sh", /nothing could be tested/], ["lacks.sh", /no-such-tool[^]*could not be run/], ["killed.sh", /killed from outside/]]) {
     const { status, stderr } = await tryIn(cwd, "--script", name);
     assert.equal(status, 2);
     assert.match(stderr, message);
