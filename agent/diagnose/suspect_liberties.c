@@ -112,8 +112,9 @@ static const char *evaluated_otherwise(struct inquiry *inquiry, const struct sig
     /* What becomes of a call at link time cannot be seen. */
     if (flags_without(inquiry->arena, flags, "-flto").count == flags.count)
         after = inexact_calls(inquiry, inquiry->failing);
-    if (!strlist_equal(before, after))
-        return before.count ? before.items[0] : after.items[0];
+    struct strlist all = strlist_concat(inquiry->arena, before, after);
+    if (all.count && !strlist_equal(before, after))
+        return all.items[0];
     /* Fortran's complex arithmetic is inline, and is rounded otherwise where it is folded. */
     return repertoire_side(inquiry->variant->language) &&
                    sources_mention(inquiry->texts, STRLIST("complex"))
