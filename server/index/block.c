@@ -1,14 +1,31 @@
 #include "server/index/block.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+#define RESULT_BYTES (sizeof(struct pair) + sizeof(struct detail))
+
+static void move(struct block *block, struct pair *pairs, struct detail *details, uint32_t capacity)
+{
+    if (block->count) {
+        memcpy(pairs, block->pairs, block->count * sizeof *pairs);
+        memcpy(details, block->details, block->count * sizeof *details);
+    }
+    block_free(block);
+    block->pairs = pairs;
+    block->details = details;
+    block->capacity = capacity;
+}
 
 void block_add(struct block *block, const struct cell *result)
 {
     if (block->count == block->capacity) {
         /* Blocks are most of the server's memory, so they grow by small steps. */
-        block->capacity += block->capacity / 4 + 4;
-        block->pairs = must_realloc(block->pairs, block->capacity * sizeof *block->pairs);
-        block->details = must_realloc(block->details, block->capacity * sizeof *block->details);
+        uint32_t capacity = block->capacity + block->capacity / 4 + 4;
+        struct pair *pairs = must_realloc(NULL, capacity * RESULT_BYTES);
+
+        move(block, pairs, (struct detail *)(pairs + capacity), capacity);
+        block->packed = false;
     }
     block->pairs[block->count] =
         (struct pair){result->members[DIMENSION_ENVIRONMENT], result->members[DIMENSION_BUILD]};
@@ -32,8 +49,29 @@ void block_remove(struct block *block, const bool *chosen)
 
 void block_free(struct block *block)
 {
-    free(block->pairs);
-    free(block->details);
+    if (!block->packed)
+        free(block->pairs);
+}
+
+static uint32_t packed_capacity(const struct block *block)
+{
+    return block->count + block->count / 16 + 4;
+}
+
+void *blocks_pack(struct block *blocks, size_t count)
+{
+    size_t total = 0, used = 0;
+
+    for (size_t i = 0; i < count; i++)
+        total += packed_capacity(&blocks[i]);
+    struct pair *pairs = must_realloc(NULL, total * RESULT_BYTES);
+    struct detail *details = (struct detail *)(pairs + total);
+
+    for (struct block *block = blocks; block < blocks + count; used += block++->capacity) {
+        move(block, pairs + used, details + used, packed_capacity(block));
+        block->packed = true;
+    }
+    return pairs;
 }
 
 size_t block_count_below(const struct block *block, uint32_t id)

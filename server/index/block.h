@@ -19,6 +19,7 @@ struct block {
     uint32_t revision, toolchain, outcome;
     uint32_t count, capacity;
     uint32_t newest; /* no id in it is higher */
+    bool packed;     /* its memory is not its own */
     struct pair *pairs;
     struct detail *details;
 };
@@ -28,6 +29,10 @@ void block_add(struct block *block, const struct cell *result);
 /* Removes the results of the environments that are `chosen`, by id. */
 void block_remove(struct block *block, const bool *chosen);
 void block_free(struct block *block);
+
+/* Moves the blocks side by side into one piece of memory, each with some room to grow, so that a
+ * scan does not wait for each one's start. The caller frees the piece once they have left it. */
+void *blocks_pack(struct block *blocks, size_t count);
 
 /* How many of its results have an id below this one. */
 size_t block_count_below(const struct block *block, uint32_t id);

@@ -30,6 +30,7 @@ void dictionary_init(struct dictionary *dictionary)
 void dictionary_free(struct dictionary *dictionary)
 {
     arena_free(&dictionary->arena);
+    arena_free(&dictionary->member_arena);
 }
 
 static uint32_t intern_term(struct arena *arena, struct vocabulary *vocabulary, const char *text)
@@ -61,14 +62,21 @@ static struct term_ids intern_terms(struct arena *arena, struct vocabulary *voca
 void dictionary_add(struct dictionary *dictionary, enum dimension dimension, struct member member)
 {
     struct arena *arena = &dictionary->arena, scratch = {0};
-    struct member *copy = ARENA_NEW(arena, struct member);
+    struct member *copy = ARENA_NEW(&dictionary->member_arena, struct member);
 
     *copy = member;
     copy->terms = ARENA_ARRAY(arena, struct term_ids, factor_count);
-    for (size_t i = 0; i < factor_count; i++)
-        if (factor_dimension(&factors[i]) == dimension)
-            copy->terms[i] = intern_terms(arena, &dictionary->vocabularies[i],
-                                          factor_values(&scratch, &factors[i], &member.input));
+    for (size_t i = 0; i < factor_count; i++) {
+        struct vocabulary *vocabulary = &dictionary->vocabularies[i];
+
+        if (factor_dimension(&factors[i]) != dimension)
+            continue;
+        struct term_ids terms = copy->terms[i] =
+            intern_terms(arena, vocabulary, factor_values(&scratch, &factors[i], &member.input));
+        while (vocabulary->sole_terms.count <= member.id)
+            *LIST_PUSH(arena, &vocabulary->sole_terms) = NO_TERM;
+        vocabulary->sole_terms.items[member.id] = terms.count == 1 ? terms.ids[0] : SEVERAL_TERMS;
+    }
     arena_free(&scratch);
     while (dictionary->members[dimension].count <= member.id)
         *LIST_PUSH(arena, &dictionary->members[dimension]) = NULL;

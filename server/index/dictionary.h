@@ -29,7 +29,7 @@ enum revision_state { REVISION_CURRENT, REVISION_OLD, REVISION_UNKNOWN, REVISION
 extern const char *const revision_state_names[REVISION_STATE_COUNT];
 
 /* A term is one value of one factor, by number. */
-enum { NO_TERM = 0 };
+enum { NO_TERM = 0, SEVERAL_TERMS = INT32_MAX };
 
 /* Never empty: having no value is NO_TERM. */
 struct term_ids {
@@ -54,11 +54,13 @@ struct member {
 
 struct vocabulary {
     struct map ids;
-    LIST(const char *) texts; /* by term; NULL for NO_TERM */
+    LIST(const char *) texts;  /* by term; NULL for NO_TERM */
+    LIST(uint32_t) sole_terms; /* by member id: its one term, or SEVERAL_TERMS */
 };
 
 struct dictionary {
     struct arena arena;
+    struct arena member_arena; /* apart, so that a filter reads them in one sweep */
     LIST(struct member *) members[FACTOR_DIMENSIONS]; /* by id; NULL where there is none */
     struct vocabulary *vocabularies;                  /* by position in factors[] */
     struct catalogue catalogue;                       /* the current reproducers, by id */

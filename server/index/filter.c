@@ -146,8 +146,8 @@ static void mark_clause(struct arena *arena, struct selection *selection,
 {
     enum { UNDECIDED, ADMITTED, REFUSED };
     enum dimension dimension = factor_dimension(clause->factor);
-    uint8_t *by_term =
-        ARENA_ARRAY(arena, uint8_t, dictionary_vocabulary(dictionary, clause->factor)->texts.count);
+    const struct vocabulary *vocabulary = dictionary_vocabulary(dictionary, clause->factor);
+    uint8_t *by_term = ARENA_ARRAY(arena, uint8_t, vocabulary->texts.count);
 
     for (uint32_t id = 0; id < dictionary->members[dimension].count; id++) {
         const struct member *member = dictionary->members[dimension].items[id];
@@ -155,8 +155,8 @@ static void mark_clause(struct arena *arena, struct selection *selection,
 
         if (!member || *mark & MARK_REFUSED)
             continue;
-        struct term_ids terms = member_terms(member, clause->factor);
-        uint8_t *verdict = terms.count == 1 ? &by_term[terms.ids[0]] : &own;
+        uint32_t term = vocabulary->sole_terms.items[id];
+        uint8_t *verdict = term == SEVERAL_TERMS ? &own : &by_term[term];
         if (*verdict == UNDECIDED)
             *verdict = clause_admits(clause, dictionary, member) ? ADMITTED : REFUSED;
         if (*verdict == REFUSED)

@@ -1,5 +1,8 @@
 #include "server/index/index.h"
 
+#include <malloc.h>
+#include <stdlib.h>
+
 #define PAIR(a, b) (DIMENSION_BIT(DIMENSION_##a) | DIMENSION_BIT(DIMENSION_##b))
 
 /* A question reads one of these if it has all the dimensions that the question is about, besides
@@ -31,8 +34,10 @@ void index_free(struct index *index)
 
     FOR_EACH_BLOCK (index, block)
         block_free(block);
-    for (size_t i = 0; i < index->partitions.count; i++)
+    for (size_t i = 0; i < index->partitions.count; i++) {
         rollup_free(&index->partitions.items[i].places);
+        free(index->partitions.items[i].pack);
+    }
     for (size_t i = 0; i < ROLLUP_COUNT; i++)
         rollup_free(&index->rollups[i]);
     dictionary_free(&index->dictionary);
@@ -97,6 +102,26 @@ static void sum_block(struct index *index, const struct block *block)
     }
 }
 
+/* This is due again before most blocks have outgrown their room. */
+static void pack(struct partition *partition)
+{
+    void *old = partition->pack;
+
+    partition->pack = blocks_pack(partition->blocks.items, partition->blocks.count);
+    partition->pack_due = partition->added + partition->added / 32 + 64;
+    free(old);
+}
+
+void index_end_loading(struct index *index)
+{
+    for (size_t i = 0; i < index->partitions.count; i++)
+        pack(&index->partitions.items[i]);
+    index->loading = false;
+    /* The blocks' old places lie between other allocations, where free() does not give them back.
+     */
+    malloc_trim(0);
+}
+
 bool index_roll_up(struct index *index)
 {
     for (uint32_t revision = 0; revision < index->partitions.count; revision++) {
@@ -118,6 +143,8 @@ void index_add(struct index *index, const struct cell *result)
 
     block_add(block_of(index, partition, result), result);
     partition->waiting |= index->loading;
+    if (++partition->added > partition->pack_due && !index->loading)
+        pack(partition);
     if (!is_hidden(index, result))
         count_result(index, result, 1);
 }

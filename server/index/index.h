@@ -8,9 +8,11 @@
 /* One revision's results. */
 struct partition {
     LIST(struct block) blocks;
-    struct rollup places; /* a block has the position of its toolchain and outcome in here */
-    bool waiting;         /* its rows are not in the rollups yet */
-    uint64_t changes;     /* rises whenever what is known about the revision changes */
+    struct rollup places;   /* a block has the position of its toolchain and outcome in here */
+    void *pack;             /* where most of the blocks lie */
+    size_t added, pack_due; /* results ever added, and at how many it is next packed */
+    bool waiting;           /* its rows are not in the rollups yet */
+    uint64_t changes;       /* rises whenever what is known about the revision changes */
 };
 
 enum { ROLLUP_COUNT = 6 };
@@ -29,6 +31,8 @@ void index_free(struct index *index);
 /* The result's members must be in the dictionary, and its `example` is its id, which must be above
  * all before it. */
 void index_add(struct index *index, const struct cell *result);
+/* Clears `loading`. */
+void index_end_loading(struct index *index);
 /* Sums one waiting partition, and returns false if there was none. Until then, questions are
  * answered from the rows. */
 bool index_roll_up(struct index *index);

@@ -7,9 +7,6 @@ enum {
     /* The time that these take to read, in rows. */
     CELL_COST = 3,
     BLOCK_COST = 30,
-    BLOCKS_AHEAD = 4,
-    PAIRS_AHEAD = 48,
-    PAIRS_IN_CACHE_LINE = 8,
 };
 
 static bool revision_refused(const struct selection *selection, uint32_t revision)
@@ -112,16 +109,6 @@ static void scan_block(const struct block *block, const struct selection *select
     }
 }
 
-/* Blocks lie scattered in memory, and waiting for each one's start would be most of a scan. */
-__attribute__((always_inline)) static inline void prefetch_block(const struct block *block,
-                                                                 const struct selection *selection)
-{
-    if (shared_marks(selection, block) & MARK_REFUSED)
-        return;
-    for (size_t i = 0; i < block->count && i < PAIRS_AHEAD; i += PAIRS_IN_CACHE_LINE)
-        __builtin_prefetch(&block->pairs[i]);
-}
-
 void scan_rows(const struct index *index, const struct selection *selection,
                void (*visit)(void *context, struct slice slice), void *context)
 {
@@ -132,10 +119,7 @@ void scan_rows(const struct index *index, const struct selection *selection,
             continue;
         if (deadline_passed())
             return;
-        for (size_t i = 0; i < partition->blocks.count; i++) {
-            if (i + BLOCKS_AHEAD < partition->blocks.count)
-                prefetch_block(&partition->blocks.items[i + BLOCKS_AHEAD], selection);
+        for (size_t i = 0; i < partition->blocks.count; i++)
             scan_block(&partition->blocks.items[i], selection, visit, context);
-        }
     }
 }

@@ -39,8 +39,8 @@ static inline uint64_t slice_mask(const struct slice *slice, size_t first)
     uint64_t mask = 0;
 
 #pragma GCC unroll 4
-    for (size_t i = end; i > first; i--)
-        mask = mask * 2 + slice_selects(slice, slice->pairs[i - 1]);
+    for (size_t i = first; i < end; i++)
+        mask |= (uint64_t)slice_selects(slice, slice->pairs[i]) << (i - first);
     return mask;
 }
 
