@@ -43,8 +43,10 @@ static bool read_registration(const struct settings *settings, struct server *se
                               struct error *error)
 {
     static const char *const kinds[] = {"open", "invitation"};
-    const char *text = setting_text(settings, "registration");
-    int kind = text ? text_index(text, kinds, COUNT_OF(kinds)) : 0;
+    /* An empty value is an error, lest it open a server that was meant to be closed. */
+    struct strlist given = setting_list(settings, "registration");
+    const char *text = given.count ? given.items[0] : kinds[0];
+    int kind = text_index(text, kinds, COUNT_OF(kinds));
 
     server->invitation_only = kind == 1;
     return kind >= 0 ||

@@ -42,7 +42,7 @@ test("one config file serves every command, however it was saved", async () => {
     assert.equal((await serverCommand(["volunteers", "--config", config, "--json"])).stdout, "[]\n");
     assert.equal(api.output.stderr, "");
   });
-  for (const option of ["--registration=closed", "--connections=0", "--trusted-proxy=nginx", "--query-time=soon"]) {
+  for (const option of ["--registration=closed", "--registration=", "--connections=0", "--trusted-proxy=nginx", "--query-time=soon"]) {
     const { status, stderr } = await serverCommand(["serve", "--listen", "0", option]);
     assert.deepEqual([status, stderr.includes(option.split("=")[0])], [2, true]);
   }

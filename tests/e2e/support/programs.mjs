@@ -34,7 +34,7 @@ export function scratch(files = {}) {
 /** Starts a program. `done` gives {status, signal, stdout, stderr}; `output` fills as it runs. */
 export function start(command, args, { home = scratch(), env = {}, input, ...options } = {}) {
   const child = spawn(command, args, {
-    env: { PATH: process.env.PATH, HOME: home, LANG: "C.UTF-8", CULPRIT_NICE: "0", ...env },
+    env: { PATH: process.env.PATH, HOME: home, LANG: "C.UTF-8", CULPRIT_NICE: "0", TSAN_OPTIONS: process.env.TSAN_OPTIONS, ...env },
     ...options,
   });
   const output = { stdout: "", stderr: "" };
