@@ -16,6 +16,16 @@ const struct reproducer *catalogue_find(const struct catalogue *catalogue, const
     return NULL;
 }
 
+void catalogue_remove(struct catalogue *catalogue, const char *id)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < catalogue->reproducers.count; i++)
+        if (!text_equal(catalogue->reproducers.items[i]->id, id))
+            catalogue->reproducers.items[kept++] = catalogue->reproducers.items[i];
+    catalogue->reproducers.count = kept;
+}
+
 static struct reproducer *load_from(struct arena *arena, const char *folder, struct file_set files,
                                     struct error *error)
 {

@@ -19,6 +19,9 @@ bool catalogue_load(struct arena *arena, struct strlist folders, struct catalogu
 /* Returns NULL if there is none. */
 const struct reproducer *catalogue_find(const struct catalogue *catalogue, const char *id);
 
+/* Does nothing if there is none. */
+void catalogue_remove(struct catalogue *catalogue, const char *id);
+
 /* Adds to `found` the folder itself if it has a manifest, or else each of its folders that has
  * one. To find none is an error. */
 bool reproducer_folders(struct arena *arena, const char *folder, struct strlist *found,

@@ -112,6 +112,8 @@ struct reproducer {
     LIST(struct variant) variants;
     struct file_set files; /* the manifest and every source: enough to load it again */
     bool built_in;
+    bool is_signed;   /* it came in a signed catalogue */
+    bool is_proposed; /* its author is publishing it, and so its results */
 };
 
 /* Loads a reproducer from its folder's files. An error names the field, not the folder. */

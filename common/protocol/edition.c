@@ -1,0 +1,233 @@
+#include "common/protocol/edition.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "common/base/clock.h"
+#include "common/base/hash.h"
+#include "common/base/text.h"
+#include "common/protocol/bundle.h"
+#include "common/protocol/manifest_parts.h"
+
+#define EDITION_PURPOSE "culprit catalogue 1"
+#define HANDOVER_PURPOSE "culprit handover 1"
+#define EXPIRES_S_MAX INT64_C(253402300799) /* the end of the year 9999 */
+
+enum { ENTRIES_MAX = 5000, HANDOVERS_MAX = 100 };
+
+static const char *field_public_key(struct field field)
+{
+    const char *key = public_key_parse(field.arena, json_string_value(field.json));
+
+    if (!key)
+        field_fail(&field, "must be a public key");
+    return key;
+}
+
+/* Walks back from the edition's own key, so every key in the list has vouched for it. */
+static void decode_handovers(const struct field *list, struct edition *edition)
+{
+    const char *next = edition->key;
+
+    edition->handovers.count = edition->handovers.capacity = field_count(list, HANDOVERS_MAX);
+    edition->handovers.items = ARENA_ARRAY(list->arena, struct handover, edition->handovers.count);
+    for (size_t i = edition->handovers.count; i-- > 0 && fields_ok(list);) {
+        struct field item = field_item(list, i);
+        struct handover *handover = &edition->handovers.items[i];
+
+        handover->key = field_public_key(field_get(&item, "key"));
+        handover->signature = field_line(field_get(&item, "signature"), SIGNATURE_DIGITS);
+        if (!signature_holds(handover->signature, handover->key, HANDOVER_PURPOSE, next))
+            field_fail(&item, "this key did not hand over to the next");
+        next = handover->key;
+    }
+}
+
+static void decode_entries(const struct field *entries, struct edition *edition)
+{
+    const char *id;
+    json_t *bundle;
+
+    if (!json_is_object(entries->json) || json_object_size(entries->json) > ENTRIES_MAX)
+        field_fail(entries, "must be an object of at most %d reproducers", ENTRIES_MAX);
+    json_object_foreach (entries->json, id, bundle)
+        *LIST_PUSH(entries->arena, &edition->entries) = (struct edition_entry){
+            field_key(entries, id, field_slug),
+            json_to_text(entries->arena, bundle, JSON_COMPACT | JSON_ENCODE_ANY)};
+}
+
+/* It passes over unknown members, so that a newer maintainer's program can add some. */
+static bool decode_content(struct arena *arena, const char *content, struct edition *edition,
+                           struct error *error)
+{
+    json_t *json = json_parse(content, strlen(content), error);
+
+    if (!json)
+        return false;
+    struct field root = field_root(arena, json, error);
+    struct field entries = field_get(&root, "reproducers");
+    struct field handovers = field_optional(&root, "handovers");
+    edition->sequence = field_number(field_get(&root, "sequence"), 1, INT32_MAX, 0);
+    edition->expires_s = field_number(field_get(&root, "expires"), 0, EXPIRES_S_MAX, 0);
+    edition->retired = field_strings(field_optional(&root, "retired"), ENTRIES_MAX, field_slug);
+    edition->digest = hash_of(arena, content, strlen(content));
+    decode_handovers(&handovers, edition);
+    decode_entries(&entries, edition);
+    json_decref(json);
+    return fields_ok(&root);
+}
+
+bool edition_parse(struct arena *arena, const char *text, size_t size, struct edition *edition,
+                   struct error *error)
+{
+    *edition = (struct edition){0};
+    if (size > EDITION_BYTES_MAX)
+        return error_set(error, "it is larger than %d bytes", EDITION_BYTES_MAX);
+    edition->text = text_from_file(arena, text, &size);
+    json_t *json = json_parse(edition->text, size, error);
+    if (!json)
+        return false;
+    struct field root = field_root(arena, json, error);
+    field_format(&root, EDITION_FORMAT);
+    edition->key = field_public_key(field_get(&root, "key"));
+    const char *signature = field_line(field_get(&root, "signature"), SIGNATURE_DIGITS);
+    const char *content = json_string_value(field_get(&root, "content").json);
+    bool ok = fields_ok(&root) &&
+              ((content && signature_holds(signature, edition->key, EDITION_PURPOSE, content)) ||
+               error_set(error, "it was altered after it was signed")) &&
+              decode_content(arena, content, edition, error);
+    json_decref(json);
+    return ok;
+}
+
+bool edition_is_under(const struct edition *edition, const char *key, struct error *error)
+{
+    for (size_t i = 0; i < edition->handovers.count; i++)
+        if (text_equal(edition->handovers.items[i].key, key))
+            return true;
+    /* It leaves the other key unnamed, lest someone pin it just to be rid of the message. */
+    return text_equal(edition->key, key) ||
+           error_set(error, "it is signed by another key than %s", key);
+}
+
+bool edition_is_valid(const struct edition *edition, int64_t now_s, struct error *error)
+{
+    struct arena arena = {0};
+    bool valid = now_s < edition->expires_s ||
+                 error_set(error, "it expired at %s", clock_format(&arena, edition->expires_s));
+
+    arena_free(&arena);
+    return valid;
+}
+
+bool edition_follows(const struct edition *edition, const struct edition *last, struct error *error)
+{
+    if (edition->sequence < last->sequence)
+        return error_set(error,
+                         "it is number %" PRId64 ", older than %" PRId64 ", which was seen before",
+                         edition->sequence, last->sequence);
+    if (last->key && !edition_is_under(edition, last->key, error))
+        return false;
+    if (edition->sequence == last->sequence && last->digest &&
+        !text_equal(edition->digest, last->digest))
+        return error_set(error, "another catalogue with the number %" PRId64 " was seen before",
+                         last->sequence);
+    return true;
+}
+
+struct strlist edition_apply(struct arena *arena, const struct edition *edition,
+                             struct catalogue *catalogue)
+{
+    struct strlist left_out = {0};
+
+    for (size_t i = 0; i < edition->retired.count; i++)
+        catalogue_remove(catalogue, edition->retired.items[i]);
+    for (size_t i = 0; i < edition->entries.count; i++) {
+        const struct edition_entry *entry = &edition->entries.items[i];
+        struct error error;
+        struct reproducer *reproducer = bundle_parse(arena, entry->bundle, &error);
+
+        catalogue_remove(catalogue, entry->id);
+        if (reproducer && text_equal(reproducer->id, entry->id)) {
+            reproducer->is_signed = true;
+            *LIST_PUSH(arena, &catalogue->reproducers) = reproducer;
+            continue;
+        }
+        strlist_add(arena, &left_out,
+                    arena_printf(arena, "%s: %s", entry->id,
+                                 reproducer ? "its manifest has another id" : error.message));
+    }
+    return left_out;
+}
+
+/* Takes away all that the edition says about an id. */
+static void clear_id(struct arena *arena, struct edition *edition, const char *id)
+{
+    struct strlist retired = {0};
+    size_t kept = 0;
+
+    for (size_t i = 0; i < edition->entries.count; i++)
+        if (!text_equal(edition->entries.items[i].id, id))
+            edition->entries.items[kept++] = edition->entries.items[i];
+    edition->entries.count = kept;
+    for (size_t i = 0; i < edition->retired.count; i++)
+        if (!text_equal(edition->retired.items[i], id))
+            strlist_add(arena, &retired, edition->retired.items[i]);
+    edition->retired = retired;
+}
+
+void edition_put(struct arena *arena, struct edition *edition, const struct reproducer *reproducer)
+{
+    clear_id(arena, edition, reproducer->id);
+    *LIST_PUSH(arena, &edition->entries) =
+        (struct edition_entry){reproducer->id, bundle_text(arena, reproducer)};
+}
+
+void edition_retire(struct arena *arena, struct edition *edition, const char *id)
+{
+    clear_id(arena, edition, id);
+    strlist_add(arena, &edition->retired, id);
+}
+
+void edition_hand_over(struct arena *arena, struct edition *edition, const struct signing_key *from,
+                       const char *to)
+{
+    *LIST_PUSH(arena, &edition->handovers) =
+        (struct handover){from->public_key, signature_make(arena, from, HANDOVER_PURPOSE, to)};
+}
+
+static const char *encode_content(struct arena *arena, const struct edition *edition)
+{
+    json_t *entries = json_object(), *handovers = json_array();
+
+    for (size_t i = 0; i < edition->entries.count; i++)
+        json_object_set_new(entries, edition->entries.items[i].id,
+                            json_loads(edition->entries.items[i].bundle, JSON_DECODE_ANY, NULL));
+    for (size_t i = 0; i < edition->handovers.count; i++)
+        json_array_append_new(handovers,
+                              json_pack("{s:s, s:s}", "key", edition->handovers.items[i].key,
+                                        "signature", edition->handovers.items[i].signature));
+    json_t *json =
+        json_pack("{s:I, s:I, s:o, s:o, s:o}", "sequence", (json_int_t)edition->sequence, "expires",
+                  (json_int_t)edition->expires_s, "handovers", handovers, "retired",
+                  json_from_strlist(edition->retired), "reproducers", entries);
+    const char *content = json_to_text(arena, json, JSON_COMPACT);
+    json_decref(json);
+    return content;
+}
+
+bool edition_sign(struct arena *arena, struct edition *edition, const struct signing_key *key,
+                  int64_t expires_s, struct error *error)
+{
+    edition->sequence++;
+    edition->expires_s = expires_s;
+    const char *content = encode_content(arena, edition);
+    json_t *json = json_pack(
+        "{s:i, s:s, s:s, s:s}", "format", EDITION_FORMAT, "key", key->public_key, "signature",
+        signature_make(arena, key, EDITION_PURPOSE, content), "content", content);
+    const char *text = arena_printf(arena, "%s\n", json_to_text(arena, json, JSON_INDENT(1)));
+    json_decref(json);
+    /* Reading it back holds it to the limits that agents will. */
+    return edition_parse(arena, text, strlen(text), edition, error) ||
+           error_prefix(error, "the new catalogue");
+}
