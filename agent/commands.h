@@ -14,5 +14,6 @@ extern const struct command forget_command;
 extern const struct command token_command;
 extern const struct command new_command;
 extern const struct command lint_command;
+extern const struct command propose_command;
 
 #endif

@@ -1,4 +1,6 @@
 /* `culprit-agent lint`: checks reproducers' folders for their author, without building them. */
+#include "agent/lint.h"
+
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +13,7 @@
 
 struct session {
     struct arena *arena;
+    FILE *out;
     struct catalogue built_in;
     struct map folders_by_id;
     int counts[LINT_LEVEL_COUNT];
@@ -18,7 +21,7 @@ struct session {
 
 static void print_line(struct session *session, const char *line)
 {
-    puts(text_for_terminal(session->arena, line));
+    fprintf(session->out, "%s\n", text_for_terminal(session->arena, line));
 }
 
 /* In the form that editors know from compilers. Variants that share a file repeat no note. */
@@ -85,9 +88,17 @@ static void lint_folder(struct session *session, const char *folder)
     print_revisions(session, reproducer);
 }
 
+bool lint_proposal(struct arena *arena, const char *folder)
+{
+    struct session session = {arena, stderr};
+
+    lint_folder(&session, folder);
+    return !session.counts[LINT_ERROR];
+}
+
 static enum exit_status lint_run(const struct settings *settings, struct error *error)
 {
-    struct session session = {.arena = settings->arena};
+    struct session session = {settings->arena, stdout};
     struct strlist folders = {0};
 
     if (!settings->operands.count) {

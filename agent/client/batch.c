@@ -94,7 +94,7 @@ bool batcher_cut(struct batcher *batcher, const struct report *report,
         const struct result *result = &report->results.items[i];
         const struct reproducer *known = catalogue_find(batcher->catalogue, result->reproducer);
 
-        if (!known || !known->built_in)
+        if (!known || !(known->built_in || known->is_proposed))
             map_put(batcher->arena, &batcher->needs_by_result,
                     result_key(arena, report, result->seq),
                     arena_printf(batcher->arena, "%s@%s", result->reproducer, result->revision));

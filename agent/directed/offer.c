@@ -7,7 +7,7 @@
 /* Even the name of a private reproducer stays on this machine. */
 static bool is_public(const struct reproducer *reproducer)
 {
-    return reproducer->built_in;
+    return reproducer->built_in || reproducer->is_signed;
 }
 
 static bool can_run(const struct machine *machine, const struct variant *variant)

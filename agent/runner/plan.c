@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "agent/client/subscription.h"
 #include "common/base/text.h"
 
 /* For an OpenMP variant that names no count. */
@@ -17,6 +18,7 @@ const struct command_option matrix_options[] = {
 const struct command_option selection_options[] = {
     {"only", "ID", "take only this reproducer", true},
     {"reproducers", "DIR", "add a private folder of reproducers", true},
+    SUBSCRIPTION_OPTIONS,
     {0},
 };
 
@@ -72,14 +74,19 @@ bool selection_read(const struct settings *settings, struct catalogue *whole,
     struct strlist only = setting_list(settings, "only");
 
     *selected = (struct catalogue){0};
-    if (!catalogue_load(settings->arena, setting_list(settings, "reproducers"), whole, error))
+    if (!catalogue_load(settings->arena, setting_list(settings, "reproducers"), whole, error) ||
+        !subscription_apply(settings, whole, error))
         return false;
     for (size_t i = 0; i < only.count; i++) {
         const struct reproducer *reproducer = catalogue_find(whole, only.items[i]);
 
         if (!reproducer)
-            return error_set(error, "--only: there is no reproducer '%s'; see 'culprit-agent list'",
-                             only.items[i]);
+            return error_set(error,
+                             "--only: there is no reproducer '%s'; see 'culprit-agent list'%s",
+                             only.items[i],
+                             setting_text(settings, "catalogue-key")
+                                 ? ""
+                                 : ". One from a signed catalogue needs --catalogue-key");
         if (!catalogue_find(selected, reproducer->id))
             *LIST_PUSH(settings->arena, &selected->reproducers) = reproducer;
     }

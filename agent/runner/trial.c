@@ -1,5 +1,6 @@
 #include "agent/runner/trial.h"
 
+#include "agent/process/sandbox.h"
 #include "agent/runner/control.h"
 #include "agent/runner/emitted.h"
 #include "common/base/text.h"
@@ -53,6 +54,9 @@ static const char *obstacle(const struct lab *lab, struct arena *arena, const st
     const struct machine *machine = &lab->fingerprint.machine;
     const struct variant *variant = recipe->variant;
 
+    /* Every build starts here, so no command can forget to ask. */
+    if (variant->reproducer->is_signed && !sandbox_confines_files())
+        return "a downloaded reproducer runs only in a sandbox that confines files";
     if (variant->arch && !text_equal(variant->arch, machine->arch))
         return arena_printf(arena, "it is for %s only", variant->arch);
     const char *refusal = resolve(arena, recipe, out);

@@ -1,0 +1,210 @@
+/* culprit-agent propose: offers a reproducer to a server's maintainer, with this machine's
+ * results. Those travel as any report does, and count once the server knows their revision. */
+#include <stdio.h>
+
+#include "agent/client/volunteer.h"
+#include "agent/commands.h"
+#include "agent/lint.h"
+#include "agent/process/pool.h"
+#include "agent/process/sandbox.h"
+#include "agent/reporting/progress.h"
+#include "agent/reporting/summary.h"
+#include "agent/reporting/table.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
+#include "common/protocol/bundle.h"
+
+enum { REMARK_BYTES_MAX = 2000 };
+
+struct proposal {
+    const struct settings *settings;
+    const struct reproducer *reproducer;
+    struct catalogue catalogue; /* of that one */
+    struct connection connection;
+    struct lab *lab;
+    struct plan plan;
+    struct journal journal;
+    struct progress progress;
+};
+
+static bool read_folder(struct proposal *proposal, struct error *error)
+{
+    struct arena *arena = proposal->settings->arena;
+    struct strlist operands = proposal->settings->operands;
+
+    if (operands.count != 1)
+        return error_set(error, "name one reproducer's folder, such as one from 'try --save'");
+    struct reproducer *reproducer = bundle_read(arena, operands.items[0], error);
+    if (!reproducer)
+        return false;
+    reproducer->is_proposed = true;
+    proposal->reproducer = reproducer;
+    *LIST_PUSH(arena, &proposal->catalogue.reproducers) = reproducer;
+    return lint_proposal(arena, operands.items[0]) ||
+           error_set(error, "mend the errors above first; nothing was sent");
+}
+
+static bool run_trial(void *context, struct arena *arena, size_t index)
+{
+    struct proposal *proposal = context;
+    const struct trial *trial = &proposal->plan.trials.items[index];
+    struct trial_result outcome = trial_run(proposal->lab, arena, trial);
+
+    progress_step(&proposal->progress, outcome_misbehaves(outcome.result.outcome));
+    return !process_cancelled() &&
+           journal_add_result(&proposal->journal, (int64_t)index, trial, &outcome);
+}
+
+static bool run_here(struct proposal *proposal, struct error *error)
+{
+    const struct report *report = &proposal->journal.report;
+    size_t total = proposal->plan.trials.count, evidence = 0, rejected = 0;
+
+    journal_expect(&proposal->journal, proposal->plan.trials.items, total);
+    progress_start(&proposal->progress, "results", total, INT64_MAX);
+    pool_run(proposal->lab->jobs, total, run_trial, proposal);
+    progress_finish(&proposal->progress);
+    if (!journal_finish(&proposal->journal, error))
+        return false;
+    if (process_cancelled())
+        return error_set(error, "interrupted; nothing was sent");
+    if (!setting_switch(proposal->settings, "dry-run"))
+        summary_print(proposal->settings->arena, &proposal->journal, &proposal->plan);
+    fflush(stdout);
+    for (size_t i = 0; i < report->results.count; i++) {
+        evidence += outcome_is_evidence(report->results.items[i].outcome);
+        rejected += report->results.items[i].outcome == OUTCOME_BUILD_ERROR;
+    }
+    /* To be skipped everywhere is fine: other people's hardware is what a proposal is for. */
+    return evidence || !rejected ||
+           error_set(error, "no compiler here could build it; nothing was sent");
+}
+
+static bool consent(const struct proposal *proposal, struct error *error)
+{
+    struct file_set files = proposal->reproducer->files;
+
+    log_note("These files go to %s as they are, with any names or paths in them:",
+             proposal->connection.url);
+    for (size_t i = 0; i < files.count; i++)
+        log_note("  %s (%s)", files.items[i].path,
+                 count_of(proposal->settings->arena, files.items[i].size, "byte"));
+    log_note("Once approved, they are public for good, and other people's machines run them.");
+    return volunteer_confirm(proposal->settings, "Propose them?", error) &&
+           volunteer_consent(&proposal->connection, proposal->settings, error);
+}
+
+static const char *request_body(const struct proposal *proposal)
+{
+    json_t *json =
+        json_pack("{s:i, s:s, s:o}", "format", PROPOSAL_FORMAT, "report",
+                  proposal->journal.report.id, "files", bundle_encode(proposal->reproducer));
+    const char *body = json_to_text(proposal->settings->arena, json, JSON_INDENT(2));
+
+    json_decref(json);
+    return body;
+}
+
+/* Without a `given` token it uses the stored one, and replaces that once if it is refused. */
+static struct reply post(struct proposal *proposal, const char *given)
+{
+    struct arena *arena = proposal->settings->arena;
+    struct request request = {"POST", "/proposals", given, request_body(proposal)};
+
+    for (const char *refused = NULL;; refused = request.token) {
+        struct reply reply = {REPLY_OK};
+
+        if (!given)
+            reply = volunteer_token(&proposal->connection, arena, refused, &request.token);
+        if (reply.kind != REPLY_OK)
+            return reply;
+        reply = connection_request(&proposal->connection, arena, &request);
+        if (reply.kind != REPLY_UNAUTHORIZED || given || refused)
+            return reply;
+        json_decref(reply.json);
+    }
+}
+
+static bool send_files(struct proposal *proposal, struct error *error)
+{
+    struct arena *arena = proposal->settings->arena;
+    const char *given;
+
+    if (!consent(proposal, error) || !volunteer_given_token(proposal->settings, &given, error))
+        return false;
+    struct reply reply = post(proposal, given);
+    const char *state = json_string_value(json_object_get(reply.json, "state"));
+    const char *reason = json_string_value(json_object_get(reply.json, "reason"));
+    bool taken = reply.kind == REPLY_OK && state && !text_equal(state, "rejected");
+
+    if (taken)
+        printf("\nProposal (%s): %s/proposals/%s\n", text_from_output(arena, state, SLUG_BYTES_MAX),
+               proposal->connection.url, bundle_digest(arena, proposal->reproducer));
+    else if (reply.kind == REPLY_OK && reason)
+        error_set(error, "the maintainer has already rejected these very files: %s",
+                  text_from_output(arena, reason, REMARK_BYTES_MAX));
+    else
+        error_set(error, "%s did not take the proposal: %s", proposal->connection.url,
+                  reply.reason);
+    json_decref(reply.json);
+    return taken;
+}
+
+static bool send_results(struct proposal *proposal, struct error *error)
+{
+    const struct report *report = &proposal->journal.report;
+    struct delivery *delivery =
+        delivery_start(proposal->settings, &proposal->catalogue, &report->machine, error);
+
+    if (!delivery)
+        return false;
+    bool kept = delivery_add(delivery, report, error);
+    delivery_finish(delivery, proposal->settings->arena, report->id);
+    return kept;
+}
+
+static bool run_and_send(struct proposal *proposal, const struct matrix *matrix,
+                         struct error *error)
+{
+    const struct settings *settings = proposal->settings;
+    struct machine *machine = &proposal->lab->fingerprint.machine;
+
+    if (!plan_make(proposal->lab, settings->arena, &proposal->catalogue, matrix, &proposal->plan,
+                   error) ||
+        !machine_identify(settings, machine, error))
+        return false;
+    journal_start(&proposal->journal, machine);
+    bool ok = run_here(proposal, error);
+    if (ok && setting_switch(settings, "dry-run"))
+        puts(request_body(proposal));
+    else
+        ok = ok && send_files(proposal, error);
+    ok = ok && send_results(proposal, error);
+    journal_free(&proposal->journal);
+    return ok;
+}
+
+static enum exit_status propose(const struct settings *settings, struct error *error)
+{
+    struct proposal proposal = {settings};
+    struct matrix matrix;
+    bool ok = matrix_read(settings, &matrix, error) && read_folder(&proposal, error) &&
+              (setting_switch(settings, "dry-run") ||
+               connection_open(&proposal.connection, settings, error)) &&
+              (proposal.lab = lab_open(settings, error)) && run_and_send(&proposal, &matrix, error);
+
+    if (proposal.lab)
+        lab_close(proposal.lab);
+    connection_close(&proposal.connection);
+    return ok ? EXIT_DONE : EXIT_TROUBLE;
+}
+
+const struct command propose_command = {
+    .name = "propose",
+    .operands = "DIR",
+    .summary = "offer a reproducer for everyone's agents to run, with this machine's results",
+    .examples = "culprit-agent propose my-case --server https://culprit.example\n"
+                "culprit-agent propose my-case --dry-run\n",
+    .options = {matrix_options, lab_options, delivery_options, identity_options, sandbox_options},
+    .run = propose,
+};
