@@ -164,3 +164,28 @@ CREATE TABLE analysis (
     revision    INTEGER PRIMARY KEY REFERENCES revision,
     description TEXT NOT NULL
 ) STRICT;
+
+-- The signed catalogue, as the file that agents fetch. Only the newest is kept.
+CREATE TABLE edition (
+    id       INTEGER PRIMARY KEY CHECK (id = 1),
+    digest   TEXT NOT NULL,
+    document TEXT NOT NULL
+) STRICT;
+
+-- `public_id` is a digest of `files`, which is JSON, and is deleted once they are turned down.
+-- `report` is the volunteer's own id for the results that go with it, which may come later.
+CREATE TABLE proposal (
+    id         INTEGER PRIMARY KEY,
+    public_id  TEXT NOT NULL UNIQUE,
+    volunteer  INTEGER NOT NULL REFERENCES volunteer ON DELETE CASCADE,
+    reproducer TEXT NOT NULL,
+    title      TEXT NOT NULL,
+    report     TEXT,
+    state      TEXT NOT NULL DEFAULT 'pending'
+               CHECK (state IN ('pending', 'approved', 'rejected', 'superseded')),
+    reason     TEXT CHECK ((reason IS NOT NULL) = (state = 'rejected')),
+    received   INTEGER NOT NULL,
+    decided    INTEGER,
+    files      TEXT CHECK ((files IS NOT NULL) = (state IN ('pending', 'approved')))
+) STRICT;
+CREATE INDEX proposal_by_volunteer ON proposal (volunteer);

@@ -11,5 +11,10 @@ extern const struct command backup_command, restore_command, verify_command;
 extern const struct command volunteers_command, trust_command, distrust_command, quarantine_command,
     release_command, revoke_command, rotate_command, invite_command, remove_command,
     actions_command;
+/* maintain/review.c */
+extern const struct command proposals_command, review_command, reject_command;
+/* maintain/sign.c */
+extern const struct command keygen_command, approve_command, publish_command, retire_command,
+    renew_command, install_command;
 
 #endif

@@ -18,6 +18,15 @@ int main(int argc, char **argv)
         &backup_command,
         &restore_command,
         &verify_command,
+        &keygen_command,
+        &proposals_command,
+        &review_command,
+        &approve_command,
+        &reject_command,
+        &publish_command,
+        &retire_command,
+        &renew_command,
+        &install_command,
         // clang-format on
     };
     static const struct program program = {

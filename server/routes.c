@@ -1,5 +1,6 @@
 #include "server/routes.h"
 
+#include "common/protocol/bundle.h"
 #include "server/handlers/handlers.h"
 
 #define API "/api/v1"
@@ -37,6 +38,11 @@ const struct route routes[] = {
     {"POST", API "/reports", report_create, .needs_token = true, .body_max = BATCH_BYTES_MAX},
     {"GET", API "/reports/{id}", report_show, READS},
 
+    {"GET", API "/catalogue", catalogue_show, READS, .parameters = "known"},
+    {"POST", API "/proposals", proposal_create, .needs_token = true,
+     .body_max = PROPOSAL_BYTES_MAX},
+    {"GET", API "/proposals/{id}", proposal_show, READS},
+
     {"POST", API "/volunteers", volunteer_create},
     {"GET", API "/volunteers/me", volunteer_show, .needs_token = true},
     {"POST", API "/volunteers/me/token", token_rotate, .needs_token = true},
@@ -61,6 +67,7 @@ const struct route routes[] = {
     {"GET", "/gpus/{name}", page_gpu, READS},
     {"GET", "/results/{id}", page_result, READS},
     {"GET", "/reports/{id}", page_report, READS},
+    {"GET", "/proposals/{id}", page_proposal, READS},
 };
 const size_t route_count = COUNT_OF(routes);
 

@@ -57,11 +57,9 @@ static bool open_store(const struct settings *settings, const char *path, struct
                        struct error *error)
 {
     struct catalogue catalogue;
-    struct arena arena = {0};
 
-    if (catalogue_load(&arena, setting_list(settings, "reproducers"), &catalogue, error))
+    if (catalogue_load(settings->arena, setting_list(settings, "reproducers"), &catalogue, error))
         server->store = store_open(path, &catalogue, error);
-    arena_free(&arena);
     return server->store != NULL;
 }
 

@@ -14,5 +14,6 @@ startRouter([
   { path: "/gpus/{gpu}", load: () => import("./pages/hardware.js") },
   { path: "/results/{id}", load: () => import("./pages/result.js") },
   { path: "/reports/{id}", load: () => import("./pages/report.js") },
+  { path: "/proposals/{id}", load: () => import("./pages/proposal.js") },
   { path: "/api", load: () => import("./pages/api.js") },
 ]);

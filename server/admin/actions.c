@@ -45,6 +45,11 @@ static const struct action {
     {"rotate", action_rotate, .logged = true},
     {"invite", action_invite, .logged = true},
     {"remove", action_remove, .logged = true},
+    {"proposals", action_proposals},
+    {"proposal", action_proposal},
+    {"catalogue", action_catalogue},
+    {"reject", action_reject, .logged = true},
+    {"install", action_install, .logged = true},
     {"backup", only_log, .logged = true},
     {"restore", only_log, .logged = true},
 };

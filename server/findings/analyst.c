@@ -80,8 +80,71 @@ static bool analyse(struct analyst *analyst, struct subject *subject, struct are
     return true;
 }
 
+static bool is_current(const struct view *view, uint32_t id)
+{
+    const struct member *revision = dictionary_member(view->dictionary, DIMENSION_REVISION, id);
+
+    return revision && revision->state == REVISION_CURRENT;
+}
+
+static void free_subject(struct subject *subject)
+{
+    json_decref(subject->document);
+    insight_release(subject->insight);
+}
+
+/* Makes the subjects the current revisions, which a signed catalogue can change at any time.
+ * Returns whether any was dropped. */
+static bool match_subjects(struct analyst *analyst, const struct view *view)
+{
+    size_t revisions = view->dictionary->members[DIMENSION_REVISION].count, kept = 0;
+    bool *followed = ARENA_ARRAY(view->arena, bool, revisions);
+
+    for (size_t i = 0; i < analyst->subjects.count; i++) {
+        struct subject subject = analyst->subjects.items[i];
+
+        followed[subject.revision] = true;
+        if (is_current(view, subject.revision))
+            analyst->subjects.items[kept++] = subject;
+        else
+            free_subject(&subject);
+    }
+    bool dropped = kept < analyst->subjects.count;
+    analyst->subjects.count = kept;
+    for (uint32_t id = 0; id < revisions; id++) {
+        if (followed[id] || !is_current(view, id))
+            continue;
+        json_t *stored = record_analysis(view, id);
+        /* Stored findings are checked even with no results, which may just have been deleted. */
+        *LIST_PUSH(&analyst->arena, &analyst->subjects) =
+            (struct subject){id, stored ? UINT64_MAX : 0, stored};
+    }
+    return dropped;
+}
+
+static bool load_subjects(struct analyst *analyst, struct error *error)
+{
+    struct arena arena = {0};
+    struct view view;
+
+    if (!view_open(&view, analyst->store, &arena, error))
+        return false;
+    pthread_mutex_lock(&analyst->lock);
+    bool dropped = match_subjects(analyst, &view);
+    pthread_mutex_unlock(&analyst->lock);
+    bool ok = view_close(&view, error);
+    if (dropped)
+        store_note_change(analyst->store);
+    arena_free(&arena);
+    return ok;
+}
+
 static void run_round(struct analyst *analyst)
 {
+    struct error failure;
+
+    if (!load_subjects(analyst, &failure))
+        log_error("cannot follow the catalogue: %s", failure.message);
     for (size_t i = 0; i < analyst->subjects.count && !analyst->stopping; i++) {
         struct arena arena = {0};
         struct error error;
@@ -126,31 +189,10 @@ static void *work(void *context)
     return NULL;
 }
 
-static bool load_subjects(struct analyst *analyst, struct error *error)
-{
-    struct view view;
-
-    if (!view_open(&view, analyst->store, &analyst->arena, error))
-        return false;
-    for (uint32_t id = 0; id < view.dictionary->members[DIMENSION_REVISION].count; id++) {
-        const struct member *revision = dictionary_member(view.dictionary, DIMENSION_REVISION, id);
-
-        if (!revision || revision->state != REVISION_CURRENT)
-            continue;
-        json_t *stored = record_analysis(&view, id);
-        /* Stored findings are checked even with no results, which may just have been deleted. */
-        *LIST_PUSH(&analyst->arena, &analyst->subjects) =
-            (struct subject){id, stored ? UINT64_MAX : 0, stored};
-    }
-    return view_close(&view, error);
-}
-
 static void free_analyst(struct analyst *analyst)
 {
-    for (size_t i = 0; i < analyst->subjects.count; i++) {
-        json_decref(analyst->subjects.items[i].document);
-        insight_release(analyst->subjects.items[i].insight);
-    }
+    for (size_t i = 0; i < analyst->subjects.count; i++)
+        free_subject(&analyst->subjects.items[i]);
     pthread_cond_destroy(&analyst->moved);
     pthread_mutex_destroy(&analyst->lock);
     arena_free(&analyst->arena);

@@ -18,10 +18,12 @@ handler question_list, wanted_run_list;                /* wanted.c */
 handler report_list, report_create, report_show;       /* reports.c */
 handler volunteer_create, volunteer_forget;            /* volunteers.c */
 handler volunteer_show, token_rotate, token_revoke;    /* volunteers.c */
+handler proposal_create, proposal_show;                /* proposals.c */
+handler catalogue_show;                                /* proposals.c */
 handler health_show, metrics_show;                     /* health.c */
 handler openapi_show;                                  /* openapi.c */
 handler page_fixed, page_reproducer, page_compiler, page_cpu, page_gpu, page_result, page_report,
-    file_show; /* pages.c */
+    page_proposal, file_show; /* pages.c */
 
 enum export_format { EXPORT_JSON, EXPORT_CSV, EXPORT_NDJSON, EXPORT_FORMAT_COUNT };
 

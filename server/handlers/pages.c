@@ -8,6 +8,7 @@
 #include "server/handlers/handlers.h"
 #include "server/handlers/show.h"
 #include "server/routes.h"
+#include "server/store/proposals.h"
 #include "server/web/escape.h"
 
 #define TITLE_MARK "{{title}}"
@@ -165,6 +166,17 @@ struct reply page_report(struct request *request)
                 arena_printf(arena, "Report from %s",
                              microarch_name(arena, &report->environment->input.machine->cpu)),
                 counts_text(arena, &counts));
+}
+
+/* A stranger's words stay out of the preview. */
+struct reply page_proposal(struct request *request)
+{
+    json_t *proposal = record_proposal(&request->view, request->arguments[0]);
+
+    if (!proposal)
+        return page_missing();
+    json_decref(proposal);
+    return page(200, "Proposal", "A reproducer that was proposed, and what has become of it.");
 }
 
 struct reply file_show(struct request *request)

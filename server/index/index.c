@@ -92,13 +92,13 @@ static void count_result(struct index *index, const struct cell *result, int cha
         sum_result(index, result, change);
 }
 
-static void sum_block(struct index *index, const struct block *block)
+static void sum_block(struct index *index, const struct block *block, int change)
 {
     for (size_t i = 0; i < block->count; i++) {
         struct cell result = block_cell(block, i);
 
         if (!is_hidden(index, &result))
-            sum_result(index, &result, 1);
+            sum_result(index, &result, change);
     }
 }
 
@@ -130,7 +130,7 @@ bool index_roll_up(struct index *index)
         if (!partition->waiting)
             continue;
         for (size_t i = 0; i < partition->blocks.count; i++)
-            sum_block(index, &partition->blocks.items[i]);
+            sum_block(index, &partition->blocks.items[i], 1);
         partition->waiting = false;
         return true;
     }
@@ -147,6 +147,20 @@ void index_add(struct index *index, const struct cell *result)
         pack(partition);
     if (!is_hidden(index, result))
         count_result(index, result, 1);
+}
+
+void index_drop_revision(struct index *index, uint32_t revision)
+{
+    struct partition *partition = partition_of(index, revision);
+
+    for (size_t i = 0; i < partition->blocks.count; i++) {
+        if (!partition->waiting)
+            sum_block(index, &partition->blocks.items[i], -1);
+        block_free(&partition->blocks.items[i]);
+    }
+    rollup_free(&partition->places);
+    *partition = (struct partition){.places.dimensions = DIMENSION_BIT(DIMENSION_TOOLCHAIN),
+                                    .changes = partition->changes + 1};
 }
 
 void index_touch(struct index *index, uint32_t revision)

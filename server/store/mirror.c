@@ -186,23 +186,27 @@ static void swap_chunks(struct chunk **reading, struct chunk **adding)
         add_chunk(full);
 }
 
+struct cell query_cell(const struct query *q)
+{
+    struct cell result = {.count = 1, .example = (uint32_t)query_number(q, DIMENSION_COUNT)};
+
+    for (int dimension = 0; dimension < DIMENSION_COUNT; dimension++)
+        result.members[dimension] = (uint32_t)query_number(q, dimension);
+    return result;
+}
+
 static void load_results(struct database *db, struct index *index, int64_t *seen)
 {
     enum { CHUNK_RESULTS = 32 * 1024 };
     struct cell *room = must_realloc(NULL, sizeof *room * 2 * CHUNK_RESULTS);
     struct chunk chunks[2] = {{index, room}, {index, room + CHUNK_RESULTS}};
     struct chunk *reading = &chunks[0], *adding = &chunks[1];
-    /* The members come in the order of the dimensions. */
-    struct query q = query_start(db,
-                                 "SELECT revision, environment, toolchain, build, outcome, reading,"
-                                 " id FROM result WHERE id > ?1 ORDER BY id",
-                                 BIND(NUMBER(*seen)));
+    struct query q =
+        query_start(db, SELECT_CELLS " WHERE id > ?1 ORDER BY id", BIND(NUMBER(*seen)));
 
     while (query_next(&q)) {
-        struct cell result = {.count = 1, .example = (uint32_t)query_number(&q, DIMENSION_COUNT)};
+        struct cell result = query_cell(&q);
 
-        for (int dimension = 0; dimension < DIMENSION_COUNT; dimension++)
-            result.members[dimension] = (uint32_t)query_number(&q, dimension);
         if (!has_members(&index->dictionary, &result)) {
             database_fail(db, "result %" PRIu32 " refers to a row that is missing", result.example);
             continue;
@@ -226,6 +230,17 @@ static void notice_diagnoses(struct database *db, struct index *index, int64_t *
         *seen = query_number(&q, 0);
         index_touch(index, (uint32_t)query_number(&q, 1));
     }
+}
+
+void mirror_revisions_again(struct store *store)
+{
+    struct dictionary *dictionary = &store->index.dictionary;
+    struct loader loader = {store->writer, dictionary, &dictionary->arena};
+
+    dictionary->catalogue = (struct catalogue){0};
+    store->seen.members[DIMENSION_REVISION] = 0;
+    load_members(&loader, DIMENSION_REVISION, &store->seen.members[DIMENSION_REVISION]);
+    arena_free(&loader.scratch);
 }
 
 bool mirror_catch_up(struct store *store, struct error *error)

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "common/protocol/edition.h"
 #include "server/store/sql.h"
 #include "server/store/store.h"
 
@@ -37,6 +38,7 @@ enum { IDLE_READERS_MAX = 8 };
 struct store {
     char *path;
     int lock_fd;
+    struct catalogue catalogue; /* as store_open() got it, without the signed one */
     struct policy policy;
 
     pthread_mutex_t queue_lock;
@@ -74,8 +76,26 @@ bool novelty_charge(struct database *db, int64_t volunteer, const struct novelty
 /* Adds to the index the rows that it has not seen. */
 bool mirror_catch_up(struct store *store, struct error *error);
 
-/* Makes the catalogue's revisions the current ones, and judges again the results of any whose
- * rules have changed. For use before the index is loaded. */
+/* Reads every revision anew, after the catalogue has changed. The old members' memory stays, for
+ * whoever still holds one. An error waits in the connection for mirror_catch_up(). */
+void mirror_revisions_again(struct store *store);
+
+/* Selects results for query_cell(). The members come in the order of the dimensions. */
+#define SELECT_CELLS                                                                               \
+    "SELECT revision, environment, toolchain, build, outcome, reading, id FROM result"
+struct cell query_cell(const struct query *q);
+
+/* The signed catalogue, which is empty if there is none. */
+bool edition_stored(struct database *db, struct arena *arena, struct edition *edition,
+                    struct error *error);
+
+/* Within a transaction, makes the revisions of the catalogue, with the edition applied, the current
+ * ones, and judges again the results of any whose rules have changed. Returns the revisions that
+ * have become or ceased to be current, or were judged again. */
+struct id_list publish_edition(struct database *db, struct arena *arena,
+                               const struct catalogue *catalogue, const struct edition *edition);
+
+/* The same with the stored edition, in a transaction of its own, before the index is loaded. */
 bool publish_catalogue(struct database *db, const struct catalogue *catalogue, struct error *error);
 
 #endif

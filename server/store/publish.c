@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "common/base/hash.h"
+#include "common/base/log.h"
 #include "server/store/parts.h"
 #include "server/store/private.h"
 
@@ -118,13 +119,50 @@ static void judge_again(struct publication *publication)
     }
 }
 
-bool publish_catalogue(struct database *db, const struct catalogue *catalogue, struct error *error)
+static struct catalogue with_edition(struct arena *arena, const struct catalogue *catalogue,
+                                     const struct edition *edition)
+{
+    struct catalogue copy = {0};
+
+    for (size_t i = 0; i < catalogue->reproducers.count; i++)
+        *LIST_PUSH(arena, &copy.reproducers) = catalogue->reproducers.items[i];
+    struct strlist left_out = edition_apply(arena, edition, &copy);
+    for (size_t i = 0; i < left_out.count; i++)
+        log_error("the signed catalogue is served without %s", left_out.items[i]);
+    return copy;
+}
+
+/* `before` is a JSON list of the revisions that were current. */
+static struct id_list changed_revisions(const struct publication *publication, struct arena *arena,
+                                        const char *before)
+{
+    const struct binding *list = BIND(TEXT(before));
+    struct query q = query_start(publication->db,
+                                 "SELECT id, current != (id IN (SELECT value FROM json_each(?1)))"
+                                 " FROM revision",
+                                 list);
+    struct id_list changed = {0};
+
+    while (query_next(&q)) {
+        uint32_t id = (uint32_t)query_number(&q, 0);
+
+        if (query_number(&q, 1) || (id < publication->stale.count && publication->stale.items[id]))
+            *LIST_PUSH(arena, &changed) = id;
+    }
+    return changed;
+}
+
+struct id_list publish_edition(struct database *db, struct arena *arena,
+                               const struct catalogue *catalogue, const struct edition *edition)
 {
     struct publication publication = {db};
+    struct catalogue served = with_edition(&publication.arena, catalogue, edition);
+    const char *before =
+        sql_text(db, arena, "SELECT json_group_array(id) FROM revision WHERE current", NULL);
 
-    sql_script(db, "BEGIN IMMEDIATE; UPDATE revision SET current = 0 WHERE current");
-    for (size_t i = 0; i < catalogue->reproducers.count; i++) {
-        const struct reproducer *reproducer = catalogue->reproducers.items[i];
+    sql_script(db, "UPDATE revision SET current = 0 WHERE current");
+    for (size_t i = 0; i < served.reproducers.count; i++) {
+        const struct reproducer *reproducer = served.reproducers.items[i];
         int64_t manifest = store_manifest(&publication, reproducer->files);
 
         for (size_t v = 0; v < reproducer->variants.count; v++)
@@ -135,6 +173,22 @@ bool publish_catalogue(struct database *db, const struct catalogue *catalogue, s
     /* Findings are only about current revisions, and nothing would keep others up to date. */
     sql_script(
         db, "DELETE FROM analysis WHERE revision IN (SELECT id FROM revision WHERE NOT current)");
+    struct id_list changed = changed_revisions(&publication, arena, before);
     arena_free(&publication.arena);
-    return sql_commit(db, error);
+    return changed;
+}
+
+bool publish_catalogue(struct database *db, const struct catalogue *catalogue, struct error *error)
+{
+    struct arena arena = {0};
+    struct edition edition;
+    bool ok = edition_stored(db, &arena, &edition, error);
+
+    if (ok) {
+        sql_script(db, "BEGIN IMMEDIATE");
+        publish_edition(db, &arena, catalogue, &edition);
+        ok = sql_commit(db, error);
+    }
+    arena_free(&arena);
+    return ok;
 }

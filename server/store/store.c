@@ -55,6 +55,8 @@ struct store *store_open(const char *path, const struct catalogue *catalogue, st
     struct store *store = must_realloc(NULL, sizeof *store);
 
     *store = (struct store){.lock_fd = -1, .queue_end = &store->queue};
+    if (catalogue)
+        store->catalogue = *catalogue;
     init_locks(store);
     index_init(&store->index);
     store->path = sql_file_name(&store->index.dictionary.arena, path);

@@ -11,7 +11,8 @@
 struct store;
 
 /* Opens or makes the database, makes the catalogue's revisions the current ones, and loads the
- * index. Only one process can have a database open. With no catalogue, the current revisions stay.
+ * index. Only one process can have a database open. The catalogue's arena must outlast the store.
+ * With no catalogue, the current revisions stay.
  */
 struct store *store_open(const char *path, const struct catalogue *catalogue, struct error *error);
 void store_close(struct store *store);

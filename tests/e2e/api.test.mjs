@@ -4,7 +4,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { NEXT, ONE, gcc, machine, sampleFolder, startApi, withApi } from "./support/api.mjs";
-import { root, scratch, start, until } from "./support/programs.mjs";
+import { operate, root, scratch, start, until } from "./support/programs.mjs";
+import { caseFiles, newKey } from "./support/signing.mjs";
 
 const HOSTILE = `=cmd"<script>&{{title}}/`;
 let api, token;
@@ -222,6 +223,9 @@ test("every documented route has given a valid reply", async () => {
   await api.succeed("GET", "/volunteers/me", { token });
   const rotated = await api.succeed("POST", "/volunteers/me/token", { token: await api.register() });
   await api.succeed("DELETE", "/volunteers/me/token", rotated);
+  const proposal = await api.succeed("POST", "/proposals", { token, body: { format: 1, files: caseFiles("offered") } });
+  await operate(api, "approve", proposal.id, "--signing-key", (await newKey()).file);
+  for (const path of [`/proposals/${proposal.id}`, "/catalogue"]) await api.get(path);
   for (const path of ["/volunteers/me/machines/m1", "/volunteers/me"]) await api.succeed("DELETE", path, { token });
   const documented = Object.entries(api.document.paths).flatMap(([path, item]) => Object.keys(item).map((method) => `${method.toUpperCase()} ${path}`));
   assert.deepEqual([...api.exercised].sort(), documented.sort());

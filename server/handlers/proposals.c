@@ -1,0 +1,68 @@
+/* Takes proposals, shows their state, and hands out the signed catalogue. */
+#include "server/store/proposals.h"
+
+#include "common/base/text.h"
+#include "common/protocol/bundle.h"
+#include "server/handlers/handlers.h"
+#include "server/store/editions.h"
+
+static struct reply show_stored(struct request *request, const char *id)
+{
+    struct view view;
+
+    if (!view_open(&view, request->server->store, request->arena, &request->error))
+        return reply_unavailable(&request->error);
+    json_t *proposal = record_proposal(&view, id);
+    if (view_close(&view, &request->error) && proposal)
+        return reply_json(proposal);
+    json_decref(proposal);
+    return reply_unavailable(&request->error);
+}
+
+struct reply proposal_create(struct request *request)
+{
+    struct error *error = &request->error;
+    json_t *json = request_json(request);
+
+    if (!json)
+        return reply_invalid(request);
+    struct field root = field_root(request->arena, json, error);
+    field_format(&root, PROPOSAL_FORMAT);
+    const char *report = field_slug(field_optional(&root, "report"));
+    const struct reproducer *reproducer = bundle_decode(field_get(&root, "files"));
+    json_decref(json);
+    if (!reproducer)
+        return reply_invalid(request);
+    if (store_propose(request->server->store, request->arena, request->volunteer, reproducer,
+                      report, error))
+        return show_stored(request, bundle_digest(request->arena, reproducer));
+    if (!*error->field)
+        return reply_unavailable(error);
+    return reply_problem(text_equal(error->field, "Authorization") ? 403 : 409, error);
+}
+
+struct reply proposal_show(struct request *request)
+{
+    json_t *proposal = record_proposal(&request->view, request->arguments[0]);
+
+    return proposal ? reply_json(proposal) : reply_missing(request, "proposal");
+}
+
+/* An expired one is served too: it is for the agent to judge, and to say why it refuses. */
+struct reply catalogue_show(struct request *request)
+{
+    const char *digest = record_edition_digest(&request->view), *known = NULL;
+    struct reply reply = {200, "application/json"};
+
+    if (!parameter_text(request, "known", &known))
+        return reply_invalid(request);
+    if (digest && text_equal(known, digest))
+        return reply_json(json_pack("{s:b}", "unchanged", true));
+    const char *text = record_edition(&request->view);
+    if (!text) {
+        error_set(&request->error, "this server has no signed catalogue yet");
+        return reply_problem(404, &request->error);
+    }
+    buffer_add_text(&reply.body, text);
+    return reply;
+}

@@ -1,0 +1,118 @@
+#include "server/maintain/desk.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+#include "common/base/text.h"
+#include "common/protocol/bundle.h"
+#include "server/admin/admin.h"
+
+enum { CHANGE_BYTES_MAX = 200 };
+
+const struct command_option desk_options[] = {
+    {"catalogue", "FILE", "Work on this signed catalogue, and not on the server's"},
+    {0},
+};
+
+static bool edition_of_server(const struct settings *settings, struct edition *edition,
+                              struct error *error)
+{
+    json_t *answer = admin_ask(settings, "catalogue", json_object(), error);
+    const char *text = json_string_value(json_object_get(answer, "catalogue"));
+    bool ok =
+        answer && (!text || edition_parse(settings->arena, text, strlen(text), edition, error) ||
+                   error_prefix(error, "the server's catalogue"));
+
+    json_decref(answer);
+    return ok;
+}
+
+bool desk_edition(const struct settings *settings, struct edition *edition, struct error *error)
+{
+    const char *path = setting_text(settings, "catalogue");
+    struct file file;
+
+    *edition = (struct edition){0};
+    if (!path)
+        return edition_of_server(settings, edition, error);
+    if (!file_read(settings->arena, path, EDITION_BYTES_MAX, &file, error))
+        return errno == ENOENT;
+    return edition_parse(settings->arena, file.data, file.size, edition, error) ||
+           error_prefix(error, path);
+}
+
+bool desk_catalogue(struct arena *arena, const struct edition *edition, struct catalogue *catalogue,
+                    struct error *error)
+{
+    if (!catalogue_load(arena, (struct strlist){0}, catalogue, error))
+        return false;
+    edition_apply(arena, edition, catalogue);
+    return true;
+}
+
+static json_t *proposal_named(const struct settings *settings, const char *name,
+                              struct error *error)
+{
+    struct file file;
+
+    if (!setting_text(settings, "catalogue") && access(name, F_OK) != 0)
+        return admin_ask(settings, "proposal", json_pack("{s:s}", "proposal", name), error);
+    if (!file_read(settings->arena, name, PROPOSAL_BYTES_MAX, &file, error))
+        return NULL;
+    file.data = text_from_file(settings->arena, file.data, &file.size);
+    json_t *json = json_parse(file.data, file.size, error);
+    if (!json)
+        error_prefix(error, name);
+    return json;
+}
+
+const struct reproducer *desk_proposal(const struct settings *settings, struct error *error)
+{
+    if (settings->operands.count != 1) {
+        error_set(error, "name one proposal, by its id or its file");
+        return NULL;
+    }
+    json_t *json = proposal_named(settings, settings->operands.items[0], error);
+    if (!json)
+        return NULL;
+    struct field root = field_root(settings->arena, json, error);
+    field_format(&root, PROPOSAL_FORMAT);
+    struct field id = field_get(&root, "id"), files = field_optional(&root, "files");
+    const char *state = field_slug(field_get(&root, "state"));
+    if (!files.json)
+        field_fail(&files, "they are gone, since the proposal is %s", state ? state : "closed");
+    const struct reproducer *reproducer = bundle_decode(files);
+    if (reproducer && !text_equal(field_slug(id), bundle_digest(settings->arena, reproducer)))
+        field_fail(&id, "the files are not the ones that were proposed under it");
+    json_decref(json);
+    return fields_ok(&root) ? reproducer : NULL;
+}
+
+bool desk_install(const struct settings *settings, const struct edition *edition,
+                  const char *change, struct error *error)
+{
+    json_t *answer = admin_ask(
+        settings, "install",
+        json_pack("{s:I, s:s, s:s, s:b, s:s}", "sequence", (json_int_t)edition->sequence, "key",
+                  edition->key, "change",
+                  text_from_output(settings->arena, change, CHANGE_BYTES_MAX), "start_over",
+                  setting_switch(settings, "start-over"), "catalogue", edition->text),
+        error);
+
+    json_decref(answer);
+    return answer || error_prefix(error, "the catalogue was not installed");
+}
+
+const char *edition_describe(struct arena *arena, const struct edition *edition)
+{
+    if (!edition->key)
+        return "There is no signed catalogue yet.";
+    return arena_printf(arena, "Catalogue %" PRId64 ": %zu published, %zu retired, %s %s, key %s",
+                        edition->sequence, edition->entries.count, edition->retired.count,
+                        edition->expires_s > time(NULL) ? "valid until" : "EXPIRED at",
+                        clock_format(arena, edition->expires_s), edition->key);
+}

@@ -1,0 +1,273 @@
+/* The maintainer's commands that make a key, sign the catalogue with it, and install that. */
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+#include "common/base/log.h"
+#include "common/base/text.h"
+#include "common/protocol/bundle.h"
+#include "server/admin/admin.h"
+#include "server/commands.h"
+#include "server/maintain/desk.h"
+
+enum { VALID_DAYS_DEFAULT = 90, VALID_DAYS_MAX = 730 };
+
+/* The next edition, while it is being made. */
+struct draft {
+    const struct settings *settings;
+    struct edition edition;
+    struct signing_key key;
+    struct strlist changes;
+};
+
+static bool open_draft(struct draft *draft, struct error *error)
+{
+    const char *path = setting_text(draft->settings, "signing-key");
+
+    if (!path)
+        return error_set(error, "name your key with --signing-key FILE; 'keygen' makes one");
+    if (!signing_key_read(draft->settings->arena, path, &draft->key, error) ||
+        !desk_edition(draft->settings, &draft->edition, error))
+        return false;
+    /* Or whoever can replace the last catalogue could have its contents signed unread. */
+    return !draft->edition.key || text_equal(draft->edition.key, draft->key.public_key) ||
+           error_set(error, "the catalogue is signed by another key than %s", path);
+}
+
+static bool issue(struct draft *draft, int64_t valid_days, struct error *error)
+{
+    const struct settings *settings = draft->settings;
+    const char *path = setting_text(settings, "catalogue");
+    const char *change = strlist_join(settings->arena, draft->changes, "; ");
+    struct edition *edition = &draft->edition;
+
+    if (!edition_sign(settings->arena, edition, &draft->key, time(NULL) + valid_days * DAY_S,
+                      error) ||
+        !(path ? file_replace(path, edition->text, strlen(edition->text), 0644, error)
+               : desk_install(settings, edition, change, error)))
+        return false;
+    printf("Signed: %s.\n%s\n", change, edition_describe(settings->arena, edition));
+    if (path)
+        log_note("Agents get it once 'culprit-server install' has given %s to the server.", path);
+    return true;
+}
+
+static enum exit_status sign_change(const struct settings *settings,
+                                    bool (*change)(struct draft *, struct error *),
+                                    struct error *error)
+{
+    struct draft draft = {settings};
+    int64_t valid_days = VALID_DAYS_DEFAULT;
+    bool ok = setting_number(settings, "valid-days", 1, VALID_DAYS_MAX, &valid_days, error) &&
+              open_draft(&draft, error) && change(&draft, error) &&
+              issue(&draft, valid_days, error);
+
+    sodium_memzero(&draft.key, sizeof draft.key);
+    return ok ? EXIT_DONE : EXIT_TROUBLE;
+}
+
+static bool add(struct draft *draft, const struct reproducer *reproducer)
+{
+    struct arena *arena = draft->settings->arena;
+
+    if (!reproducer)
+        return false;
+    edition_put(arena, &draft->edition, reproducer);
+    strlist_add(
+        arena, &draft->changes,
+        arena_printf(arena, "published %s (%s)", reproducer->id, bundle_digest(arena, reproducer)));
+    return true;
+}
+
+static bool add_proposal(struct draft *draft, struct error *error)
+{
+    return add(draft, desk_proposal(draft->settings, error));
+}
+
+static bool add_folders(struct draft *draft, struct error *error)
+{
+    struct strlist operands = draft->settings->operands, folders = {0};
+    struct arena *arena = draft->settings->arena;
+
+    for (size_t i = 0; i < operands.count; i++)
+        if (!reproducer_folders(arena, operands.items[i], &folders, error))
+            return false;
+    for (size_t i = 0; i < folders.count; i++)
+        if (!add(draft, bundle_read(arena, folders.items[i], error)))
+            return false;
+    return folders.count || error_set(error, "name a reproducer's folder, or a folder of them");
+}
+
+static bool is_listed(const struct edition *edition, const char *id)
+{
+    for (size_t i = 0; i < edition->entries.count; i++)
+        if (text_equal(edition->entries.items[i].id, id))
+            return true;
+    return false;
+}
+
+static bool retire_ids(struct draft *draft, struct error *error)
+{
+    struct strlist ids = draft->settings->operands;
+    struct arena *arena = draft->settings->arena;
+    struct catalogue current;
+
+    if (!desk_catalogue(arena, &draft->edition, &current, error))
+        return false;
+    for (size_t i = 0; i < ids.count; i++) {
+        /* One that no longer loads is listed but not current, and is the likeliest to go. */
+        if (!catalogue_find(&current, ids.items[i]) && !is_listed(&draft->edition, ids.items[i]))
+            return error_set(error, "the catalogue has no reproducer '%s'", ids.items[i]);
+        edition_retire(arena, &draft->edition, ids.items[i]);
+        strlist_add(arena, &draft->changes, arena_printf(arena, "retired %s", ids.items[i]));
+    }
+    return ids.count || error_set(error, "name a reproducer to retire");
+}
+
+static bool renew_or_hand_over(struct draft *draft, struct error *error)
+{
+    const char *path = setting_text(draft->settings, "next-key");
+    struct arena *arena = draft->settings->arena;
+    struct signing_key next;
+
+    strlist_add(arena, &draft->changes, path ? "handed over to a new key" : "renewed");
+    if (!path)
+        return true;
+    if (!draft->edition.key)
+        return error_set(error, "there is no signed catalogue yet, so just start with the new key");
+    if (!signing_key_read(arena, path, &next, error))
+        return false;
+    if (edition_is_under(&draft->edition, next.public_key, error))
+        return error_set(error, "%s has signed this catalogue before; make a new key", path);
+    edition_hand_over(arena, &draft->edition, &draft->key, next.public_key);
+    draft->key = next;
+    sodium_memzero(&next, sizeof next);
+    return true;
+}
+
+static enum exit_status approve(const struct settings *settings, struct error *error)
+{
+    return sign_change(settings, add_proposal, error);
+}
+
+static enum exit_status publish(const struct settings *settings, struct error *error)
+{
+    return sign_change(settings, add_folders, error);
+}
+
+static enum exit_status retire(const struct settings *settings, struct error *error)
+{
+    return sign_change(settings, retire_ids, error);
+}
+
+static enum exit_status renew(const struct settings *settings, struct error *error)
+{
+    return sign_change(settings, renew_or_hand_over, error);
+}
+
+static enum exit_status keygen(const struct settings *settings, struct error *error)
+{
+    struct signing_key key;
+
+    if (settings->operands.count != 1) {
+        error_set(error, "name the file for the new key");
+        return EXIT_TROUBLE;
+    }
+    if (!signing_key_create(settings->arena, settings->operands.items[0], &key, error))
+        return EXIT_TROUBLE;
+    log_note("Keep the file secret. This is its public key, for volunteers' --catalogue-key:");
+    puts(key.public_key);
+    sodium_memzero(&key, sizeof key);
+    return EXIT_DONE;
+}
+
+static enum exit_status install(const struct settings *settings, struct error *error)
+{
+    struct edition edition;
+    struct file file;
+
+    if (settings->operands.count != 1) {
+        error_set(error, "name one signed catalogue, or - for standard input");
+        return EXIT_TROUBLE;
+    }
+    const char *path = settings->operands.items[0];
+    if (!file_read(settings->arena, text_equal(path, "-") ? "/dev/stdin" : path, EDITION_BYTES_MAX,
+                   &file, error) ||
+        !(edition_parse(settings->arena, file.data, file.size, &edition, error) ||
+          error_prefix(error, path)) ||
+        !desk_install(settings, &edition, "signed elsewhere", error))
+        return EXIT_TROUBLE;
+    puts(edition_describe(settings->arena, &edition));
+    return EXIT_DONE;
+}
+
+static const struct command_option signing_options[] = {
+    {"signing-key", "FILE", "The secret key, from 'keygen'"},
+    {"valid-days", "N", "How long agents may use the new catalogue (default 90)"},
+    {0},
+};
+
+static const struct command_option renew_options[] = {
+    {"next-key", "FILE", "Hand over to this key; agents that pinned an earlier one follow"},
+    {0},
+};
+
+static const struct command_option install_options[] = {
+    {"start-over", NULL, "Take it whatever its key and number, after a key was lost or stolen"},
+    {0},
+};
+
+const struct command keygen_command = {
+    .name = "keygen",
+    .operands = "FILE",
+    .summary = "Make a key for signing the catalogue, and print its public half.",
+    .examples = "culprit-server keygen maintainer.key\n",
+    .run = keygen,
+};
+
+const struct command approve_command = {
+    .name = "approve",
+    .operands = "PROPOSAL",
+    .summary = "Sign a proposal, given by its id or as a file, into the catalogue.",
+    .examples = "culprit-server approve ID --signing-key maintainer.key\n"
+                "culprit-server approve proposal.json --signing-key maintainer.key "
+                "--catalogue catalogue.json\n",
+    .options = {signing_options, desk_options, database_options},
+    .run = approve,
+};
+
+const struct command publish_command = {
+    .name = "publish",
+    .operands = "DIR...",
+    .summary = "Sign the reproducers in these folders into the catalogue.",
+    .examples = "culprit-server publish my-case --signing-key maintainer.key\n",
+    .options = {signing_options, desk_options, database_options},
+    .run = publish,
+};
+
+const struct command retire_command = {
+    .name = "retire",
+    .operands = "ID...",
+    .summary = "Sign that agents are to run these reproducers no more. Their results stay.",
+    .examples = "culprit-server retire my-case --signing-key maintainer.key\n",
+    .options = {signing_options, desk_options, database_options},
+    .run = retire,
+};
+
+const struct command renew_command = {
+    .name = "renew",
+    .summary = "Sign the catalogue again with a new expiry, or with a new key.",
+    .examples = "culprit-server renew --signing-key maintainer.key\n"
+                "culprit-server renew --signing-key old.key --next-key new.key\n",
+    .options = {signing_options, renew_options, desk_options, database_options},
+    .run = renew,
+};
+
+const struct command install_command = {
+    .name = "install",
+    .operands = "FILE",
+    .summary = "Serve a catalogue that was signed on another machine.",
+    .examples = "culprit-server install catalogue.json --db culprit.db\n",
+    .options = {install_options, database_options},
+    .run = install,
+};

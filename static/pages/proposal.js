@@ -1,0 +1,82 @@
+// What has become of a proposed reproducer: the page whose address `propose` prints.
+
+import { listing } from "../components/code.js";
+import { disclosure, facts, pageHead, section, when } from "../components/layout.js";
+import { notice } from "../components/notice.js";
+import { get } from "../lib/api.js";
+import { h, link, quiet } from "../lib/dom.js";
+import { capitalized, number } from "../lib/format.js";
+import { links, pathOf } from "../lib/links.js";
+
+/**
+ * @typedef {object} Proposal
+ * @property {string} reproducer
+ * @property {string} title
+ * @property {"pending" | "approved" | "rejected" | "superseded"} state
+ * @property {string?} reason
+ * @property {boolean} current
+ * @property {string} received
+ * @property {string?} decided
+ * @property {string?} report
+ * @property {Record<string, number>} counts
+ * @property {Record<string, string>?} files
+ */
+
+/** @param {Proposal} proposal */
+function standing({ state, reason, current, reproducer }) {
+  const page = link(links.reproducer(reproducer), "its page");
+  const feed = h("a", { href: links.api("/findings.atom", { reproducer }) }, "its feed");
+  const meanings = {
+    pending: [
+      "It waits for a maintainer. Until then no agent runs it, and its results are not counted. ",
+      "Subscribe to ",
+      feed,
+      " now, and its findings will come to you.",
+    ],
+    approved: current
+      ? ["Agents run it now. Follow what they find on ", page, " or in ", feed, "."]
+      : ["It has since been revised or retired. Its results are still on ", page, "."],
+    rejected: ["The maintainer's reason: ", h("q", {}, reason)],
+    superseded: "Its author has proposed a newer version.",
+  };
+  return notice(capitalized(state), h("p", {}, meanings[state]));
+}
+
+/** @param {Proposal} proposal */
+function results({ counts, report, state }) {
+  const text = Object.entries(counts)
+    .map(([outcome, count]) => `${number(count)} ${outcome}`)
+    .join(", ");
+  if (!text) return quiet("none");
+  return report && state === "approved" ? link(links.report(report), text) : text;
+}
+
+/** @param {Proposal} proposal */
+function filesSection({ files, state }) {
+  if (!files) return null;
+  const note = state === "pending" ? "No maintainer has vouched for these yet." : undefined;
+  return section(
+    { id: "files", title: "Files", note },
+    Object.entries(files).map(([path, text]) =>
+      disclosure(h("code", {}, path), listing(path, text, "numbered")),
+    ),
+  );
+}
+
+/** @param {import("../lib/router.js").Address} address */
+export async function render({ params: { id } }) {
+  /** @type {Proposal} */
+  const proposal = await get(pathOf("proposals", id));
+  const title = `Proposal: ${proposal.reproducer}`;
+  const content = [
+    pageHead({ title, lead: proposal.title, data: { JSON: links.api(pathOf("proposals", id)) } }),
+    standing(proposal),
+    facts([
+      ["Received", when(proposal.received)],
+      ["Decided", proposal.decided && when(proposal.decided)],
+      ["The author's results", results(proposal)],
+    ]),
+    filesSection(proposal),
+  ];
+  return { title, content };
+}

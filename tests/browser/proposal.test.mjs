@@ -1,0 +1,38 @@
+// The page on which an author follows a proposal.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { withApi } from "../e2e/support/api.mjs";
+import { operate } from "../e2e/support/programs.mjs";
+import { caseFiles, newKey } from "../e2e/support/signing.mjs";
+import { launch, openTab, violations } from "./support/browser.mjs";
+
+const MARKUP = "<img src=x onerror=alert(1)>";
+
+test("a proposal's page shows its state, and a stranger's text as text", (t) =>
+  withApi({ folder: null }, async (api) => {
+    const browser = await launch();
+    t.after(() => browser.close());
+    const tab = await openTab(browser, api);
+    const token = await api.register();
+    const propose = async (name) => {
+      const files = caseFiles(name, { source: `// ${MARKUP}\n`, manifest: { title: MARKUP } });
+      return (await api.succeed("POST", "/proposals", { token, body: { format: 1, files } })).id;
+    };
+    const [good, bad] = [await propose("good"), await propose("bad")];
+
+    await tab.visit(`/proposals/${good}`);
+    await tab.page.getByText("main.c", { exact: true }).click();
+    assert.match(await tab.text("main"), /onerror[^]*Pending[^]*\/\/ <img/);
+    assert.deepEqual(await violations(tab.page), []);
+
+    await operate(api, "reject", bad, "--reason", MARKUP);
+    await tab.visit(`/proposals/${bad}`);
+    assert.ok((await tab.text(".notice")).includes(MARKUP));
+    assert.equal(await tab.page.locator("main img").count(), 0);
+
+    await operate(api, "approve", good, "--signing-key", (await newKey()).file);
+    await tab.visit(`/proposals/${good}`);
+    await tab.click(tab.page.getByRole("link", { name: "its page" }));
+    assert.equal(new URL(tab.page.url()).pathname, "/reproducers/good");
+    assert.deepEqual(tab.problems, []);
+  }));
