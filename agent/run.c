@@ -109,7 +109,7 @@ static bool diagnose_group(void *context, struct arena *arena, size_t index)
     struct diagnosis_options options = {survey->lab->toolchains, survey->deadline_ms,
                                         .has_manifest = true};
     struct explanation_list found =
-        diagnose_distinct(survey->lab, arena, &options, survey->failures.all.items[index]);
+        diagnose_distinct(survey->lab, arena, &options, *survey->failures.all.items[index]);
 
     for (size_t i = 0; i < found.all.count; i++)
         if (!journal_add_diagnosis(&survey->journal, &found.all.items[i].diagnosis))

@@ -43,7 +43,7 @@ bool diagnose(struct lab *lab, struct arena *arena, const struct diagnosis_optio
 
 /* Splits the failures into those of one variant and toolchain, the worst outcomes first. */
 struct failure_groups {
-    LIST(struct failure_list) all;
+    LIST(struct failure_list *) all;
 };
 struct failure_groups failures_group(struct arena *arena, struct failure_list failures);
 

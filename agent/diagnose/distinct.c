@@ -23,7 +23,7 @@ static int by_interest(const void *a, const void *b)
 struct failure_groups failures_group(struct arena *arena, struct failure_list failures)
 {
     struct failure_groups groups = {0};
-    struct map positions = {0};
+    struct map by_key = {0};
 
     if (failures.all.count)
         qsort(failures.all.items, failures.all.count, sizeof(struct failure), by_interest);
@@ -31,15 +31,12 @@ struct failure_groups failures_group(struct arena *arena, struct failure_list fa
         const struct recipe *recipe = &failures.all.items[i].trial->recipe;
         const char *key = arena_printf(arena, "%p %p", (const void *)recipe->variant,
                                        (const void *)recipe->toolchain);
-        size_t *position = map_get(&positions, key);
+        struct failure_list *group = map_get(&by_key, key);
 
-        if (!position) {
-            position = ARENA_NEW(arena, size_t);
-            *position = groups.all.count;
-            map_put(arena, &positions, key, position);
-            *LIST_PUSH(arena, &groups.all) = (struct failure_list){0};
+        if (!group) {
+            group = *LIST_PUSH(arena, &groups.all) = ARENA_NEW(arena, struct failure_list);
+            map_put(arena, &by_key, key, group);
         }
-        struct failure_list *group = &groups.all.items[*position];
         *LIST_PUSH(arena, &group->all) = failures.all.items[i];
     }
     return groups;

@@ -17,13 +17,12 @@ struct opening {
 static struct strlist replaced(const struct opening *opening, struct strlist parts)
 {
     struct arena *arena = opening->inquiry->arena;
-    struct strlist flags = {0};
+    size_t next = opening->index + 1;
+    struct strlist before = {opening->flags.items, opening->index};
+    struct strlist after = {opening->flags.items + next, opening->flags.count - next};
 
-    for (size_t i = 0; i < opening->flags.count; i++)
-        strlist_extend(arena, &flags,
-                       i == opening->index ? strlist_concat(arena, opening->base, parts)
-                                           : STRLIST(opening->flags.items[i]));
-    return flags;
+    return strlist_concat(arena, strlist_concat(arena, before, opening->base),
+                          strlist_concat(arena, parts, after));
 }
 
 static const struct resolved_flags *resolved(const struct inquiry *inquiry, struct strlist flags)

@@ -143,7 +143,7 @@ static bool diagnose_group(void *context, struct arena *scratch, size_t index)
 
     (void)scratch;
     in->of_group[index] = diagnose_distinct(in->lab, &round->arenas[index], &in->options,
-                                            in->groups.all.items[index]);
+                                            *in->groups.all.items[index]);
     progress_step(&round->progress, false);
     return true;
 }

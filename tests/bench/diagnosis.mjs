@@ -6,7 +6,7 @@ import { root, scratch } from "../e2e/support/programs.mjs";
 
 const install = (label) =>
   execFileSync(join(root, "scripts/install-toolchains"), [label], { encoding: "utf8" }).trim();
-const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
+const median = (numbers) => [...numbers].sort((a, b) => a - b)[numbers.length >> 1];
 
 // Besides the system's compilers there is one newer GCC to compare with, as on many lab machines.
 const newer = process.argv.includes("--system-only") ? "" : dirname(install("conda:gcc-15.2.0"));

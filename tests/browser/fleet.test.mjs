@@ -1,6 +1,6 @@
 // The dashboard before any result has come, and then under a synthetic fleet of 500 machines.
 import assert from "node:assert/strict";
-import { after, before, test } from "node:test";
+import { before, test } from "node:test";
 import { operate, startServer, until } from "../e2e/support/programs.mjs";
 import {
   PAGE_BYTES_MAX,
@@ -19,7 +19,6 @@ before(async () => {
   tab = await openTab(browser, server);
 });
 
-after(() => Promise.all([browser.close(), server.stop()]));
 
 test("an empty server says how to add results", async () => {
   for (const path of ["/", "/explore", "/reproducers/qr-rank-fma"]) {
@@ -123,4 +122,10 @@ test("a fleet", async (t) => {
     }
   });
   await tab.close();
+});
+
+// Not an after() hook: Node 18 runs those only once nothing is left open.
+test("the server stops cleanly", async () => {
+  await browser.close();
+  assert.equal((await server.stop()).status, 0);
 });

@@ -1,6 +1,6 @@
 // What visitors come to do, in Chromium, on the results of a real run of the agent.
 import assert from "node:assert/strict";
-import { after, before, test } from "node:test";
+import { before, test } from "node:test";
 import { agent, agentJson, startServer, until } from "../e2e/support/programs.mjs";
 import {
   PAGE_BYTES_MAX,
@@ -34,7 +34,6 @@ before(async () => {
   }, "the findings");
 });
 
-after(() => Promise.all([browser.close(), server.stop()]));
 
 /** A test during which the console must stay free of errors. All share a tab, to save time. */
 function journey(name, steps) {
@@ -220,4 +219,10 @@ journey("errors say what to do next", async (tab, page) => {
     logged.filter((text) => !text.includes("Failed to load resource")),
     [],
   );
+});
+
+// Not an after() hook: Node 18 runs those only once nothing is left open.
+test("the server stops cleanly", async () => {
+  await browser.close();
+  assert.equal((await server.stop()).status, 0);
 });

@@ -1,6 +1,6 @@
 // Markup and script in every field that a volunteer controls stay text, on pages and in the feed.
 import assert from "node:assert/strict";
-import { after, before, test } from "node:test";
+import { before, test } from "node:test";
 import { startServer, until } from "../e2e/support/programs.mjs";
 import { launch, openTab, overflow } from "./support/browser.mjs";
 import { volunteer } from "./support/fleet.mjs";
@@ -92,7 +92,6 @@ before(async () => {
   await until(async () => (await server.all("/findings")).length, "a finding");
 });
 
-after(() => Promise.all([browser.close(), server.stop()]));
 
 test("every page shows a volunteer's markup as text", async () => {
   const { id, report, machine, gpu, toolchain } = failure;
@@ -137,4 +136,10 @@ test("the feed holds a volunteer's markup as text", async () => {
   assert.equal(feed.foreign, 0);
   assert.ok(feed.text.includes(markup("flag")), feed.text);
   await tab.close();
+});
+
+// Not an after() hook: Node 18 runs those only once nothing is left open.
+test("the server stops cleanly", async () => {
+  await browser.close();
+  assert.equal((await server.stop()).status, 0);
 });

@@ -1,6 +1,6 @@
 // "Am I affected?", asked as people really ask it: loosely typed, and with parts left open.
 import assert from "node:assert/strict";
-import { after, before, test } from "node:test";
+import { before, test } from "node:test";
 import { NEXT, gcc, machine, startApi } from "./support/api.mjs";
 import { until } from "./support/programs.mjs";
 
@@ -18,7 +18,6 @@ before(async () => {
   await until(async () => (await api.all("/findings")).some(({ headline }) => /12\.1\.0 and -O3/.test(headline)), "the finding");
 });
 
-after(() => api.stop());
 
 const setup = async (question) => (await api.get(`/affected?${new URLSearchParams(question)}`)).setups[0];
 const ask = async (question) => (await setup(question)).items.find(({ reproducer }) => reproducer === "sample");
@@ -57,4 +56,9 @@ test("passes clear no flags or CPU that the question leaves open", async () => {
     assert.equal(item.verdict, verdict, JSON.stringify(question));
     assert.match(item.reason, reason);
   }
+});
+
+// Not an after() hook: Node 18 runs those only once nothing is left open.
+test("the server stops cleanly", async () => {
+  assert.equal((await api.stop()).status, 0);
 });

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, before, test } from "node:test";
+import { before, test } from "node:test";
 import { NEXT, ONE, gcc, machine, sampleFolder, startApi, withApi } from "./support/api.mjs";
 import { operate, root, scratch, start, until } from "./support/programs.mjs";
 import { caseFiles, newKey } from "./support/signing.mjs";
@@ -26,7 +26,6 @@ before(async () => {
   await api.send(token, api.report("r", results, { toolchains, machine: machine("m1", { gpus: [{ name: HOSTILE }] }) }));
   await until(async () => (await api.get("/findings")).items.length, "a finding");
 });
-after(async () => assert.equal((await api.stop()).status, 0));
 
 test("filters", async () => {
   const totals = {
@@ -229,4 +228,9 @@ test("every documented route has given a valid reply", async () => {
   for (const path of ["/volunteers/me/machines/m1", "/volunteers/me"]) await api.succeed("DELETE", path, { token });
   const documented = Object.entries(api.document.paths).flatMap(([path, item]) => Object.keys(item).map((method) => `${method.toUpperCase()} ${path}`));
   assert.deepEqual([...api.exercised].sort(), documented.sort());
+});
+
+// Not an after() hook: Node 18 runs those only once nothing is left open.
+test("the server stops cleanly", async () => {
+  assert.equal((await api.stop()).status, 0);
 });

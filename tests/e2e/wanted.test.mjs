@@ -1,6 +1,6 @@
 // The server's side of directed runs: the open questions, and the runs that it asks of an offer.
 import assert from "node:assert/strict";
-import { after, before, test } from "node:test";
+import { before, test } from "node:test";
 import { gcc, machine, startApi } from "./support/api.mjs";
 import { NEW, OLD, sowDoubt } from "./support/doubts.mjs";
 
@@ -11,7 +11,6 @@ before(async () => {
   api = await startApi();
   firstToken = await sowDoubt(api);
 });
-after(async () => assert.equal((await api.stop()).status, 0));
 
 const offer = ({ indexes = [0, 1, 2, 3], revision = api.revision, ...more } = {}) => ({
   format: 1,
@@ -80,4 +79,9 @@ test("a bad offer is refused with its field", async () => {
     const { status, json } = await api.call("POST", "/wanted-runs", { body });
     assert.deepEqual([status, json.field], [400, field]);
   }
+});
+
+// Not an after() hook: Node 18 runs those only once nothing is left open.
+test("the server stops cleanly", async () => {
+  assert.equal((await api.stop()).status, 0);
 });

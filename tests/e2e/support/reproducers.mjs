@@ -28,5 +28,5 @@ export const selecting = (entries) => [
 /** Runs them once with gcc, and gives each one's first result by its id. */
 export async function resultsOf(entries, args = ["--cc", "gcc", "--flags", "-O1"], options) {
   const report = await agentJson(["run", "--no-diagnose", ...selecting(entries), ...args], options);
-  return Object.fromEntries(report.results.toReversed().map((result) => [result.reproducer, result]));
+  return Object.fromEntries(report.results.reverse().map((result) => [result.reproducer, result]));
 }
