@@ -17,14 +17,25 @@ static void add_cells_to_margin(void *context, const struct cell *cells, size_t 
             .by_outcome[cells[i].members[DIMENSION_OUTCOME]] += cells[i].count;
 }
 
-static void add_slice_to_margins(void *context, struct slice slice)
+static uint32_t count_selected(const struct slice *slice)
 {
-    const struct margins *margins = context;
+    uint32_t total = 0;
+
+    for (size_t first = slice->start; first < slice->end; first += MASK_ROWS)
+        total += (uint32_t)__builtin_popcountll(slice_mask(slice, first));
+    return total;
+}
+
+/* Returns how many are selected. */
+static uint32_t add_pairs_to_margins(const struct margins *margins, struct slice slice)
+{
     struct counts *by_environment = margins->of[DIMENSION_ENVIRONMENT];
     struct counts *by_build = margins->of[DIMENSION_BUILD];
     uint32_t outcome = slice.block->outcome, total = 0;
     size_t i;
 
+    if (!by_environment && !by_build)
+        return count_selected(&slice);
     FOR_EACH_SELECTED (slice, i) {
         struct pair pair = slice.pairs[i];
 
@@ -34,6 +45,14 @@ static void add_slice_to_margins(void *context, struct slice slice)
         if (by_build)
             by_build[pair.build].by_outcome[outcome]++;
     }
+    return total;
+}
+
+static void add_slice_to_margins(void *context, struct slice slice)
+{
+    const struct margins *margins = context;
+    uint32_t outcome = slice.block->outcome, total = add_pairs_to_margins(margins, slice);
+
     if (margins->of[DIMENSION_REVISION])
         margins->of[DIMENSION_REVISION][slice.block->revision].by_outcome[outcome] += total;
     if (margins->of[DIMENSION_TOOLCHAIN])
@@ -101,8 +120,7 @@ struct counts count_all(struct arena *arena, const struct index *index, const st
 
 static void add_to_total(void *total, struct slice slice)
 {
-    for (size_t first = slice.start; first < slice.end; first += MASK_ROWS)
-        *(uint32_t *)total += (uint32_t)__builtin_popcountll(slice_mask(&slice, first));
+    *(uint32_t *)total += count_selected(&slice);
 }
 
 uint32_t count_not_current(struct arena *arena, const struct index *index)
