@@ -23,12 +23,16 @@ export function flagList(flags) {
 }
 
 /**
- * Keeps the flags in a sentence from breaking at their hyphens.
+ * Keeps the flags in a sentence from breaking at their hyphens, or before their commas.
  * @param {string} text
  */
 export function sentence(text) {
-  const parts = text.split(/(?<=^| )(--?[a-zA-Z][\w=+.-]*[\w+])/);
-  return parts.map((part, index) => (index % 2 ? flagList([part]) : part));
+  const parts = text.split(/(?<=^| )(--?[a-zA-Z][\w=+.-]*[\w+],?)/);
+  return parts.map((part, index) => {
+    if (index % 2 === 0) return part;
+    if (!part.endsWith(",")) return flagList([part]);
+    return h("span", { class: "whole" }, flagList([part.slice(0, -1)]), ",");
+  });
 }
 
 /**

@@ -23,7 +23,9 @@ function explain(error) {
   const status = error instanceof ApiError ? error.status : null;
   if (status === 404) {
     const advice = ["Check the address, or start from ", link(links.catalogue(), "the catalogue")];
-    return { title: "Not found", advice: [advice, ". Volunteers can delete what they sent."] };
+    const sent = /^\/(results|reports)\//.test(location.pathname);
+    const why = sent && " Its volunteer may have deleted it.";
+    return { title: "Not found", advice: [advice, ".", why] };
   }
   if (status && status < 500 && status !== 429) {
     const advice = ["Go back and change it, or ", link(links.only(), "start afresh"), "."];

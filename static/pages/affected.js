@@ -3,10 +3,10 @@
 import { command, flagList, sentence } from "../components/code.js";
 import { compilerLink, toolName } from "../components/environment.js";
 import { choices, pageHead, section } from "../components/layout.js";
-import { detailOf, failure } from "../components/notice.js";
+import { detailOf, failure, notice } from "../components/notice.js";
 import { badge, causeTag, tally } from "../components/outcome.js";
 import { FIELDS, setupFields, typedSetup } from "../components/setup-form.js";
-import { get, post } from "../lib/api.js";
+import { combinations, get, post } from "../lib/api.js";
 import { fill, h, joined, link, quiet } from "../lib/dom.js";
 import { groupBy } from "../lib/format.js";
 import { links, merged } from "../lib/links.js";
@@ -19,7 +19,12 @@ import { go } from "../lib/router.js";
 
 /** The answers, gravest first. `outcome` lends each its sign. */
 const GROUPS = [
-  { id: "affected", outcome: "wrong", title: "Affected", note: "No flag excuses these." },
+  {
+    id: "affected",
+    outcome: "wrong",
+    title: "Affected",
+    note: "These fail in a way that your flags do not permit.",
+  },
   {
     id: "permitted",
     outcome: "differs",
@@ -30,7 +35,7 @@ const GROUPS = [
     id: "untested",
     outcome: "untested",
     title: "Untested",
-    note: "Nobody has run these with your setup. That does not mean safe.",
+    note: "No result settles these for your setup. That does not mean safe.",
   },
   {
     id: "not-affected",
@@ -225,6 +230,26 @@ function checkYourself(flags) {
 }
 
 /**
+ * "gcc 12" names no version that was run, and a page of untested lines would not say so.
+ * @param {import("../lib/types.js").Tool} compiler
+ */
+async function unknownVersion(compiler) {
+  const found = await combinations("compiler_version", { compiler: compiler.family });
+  const versions = found.flatMap(({ key: [version] }) => version || []);
+  /** @type {(version: string) => string} */
+  const bare = (version) => version.replace(/(\.0)+$/, "");
+  if (versions.some((version) => bare(version) === bare(compiler.version ?? ""))) return null;
+  const others = versions.map((version) => {
+    const href = links.here({ compiler: toolName({ ...compiler, version }) });
+    return link(href, version);
+  });
+  return notice(
+    `No result is of exactly ${toolName(compiler)}`,
+    others.length > 0 && h("p", {}, "These versions have results: ", joined(others), "."),
+  );
+}
+
+/**
  * @param {URLSearchParams} question
  * @param {string?} info
  * @param {URLSearchParams} query  Its `setup` chooses among a machine's toolchains.
@@ -241,7 +266,11 @@ async function answer(question, info, query) {
     const text = [toolName(setup.compiler), count > 0 && quiet(` (${count} affected)`)];
     return { text, href: links.here({ setup: index }) + location.hash, current: setup === chosen };
   });
-  return [options.length > 1 && choices("Toolchain", options), verdicts(chosen)];
+  return [
+    options.length > 1 && choices("Toolchain", options),
+    !info && (await unknownVersion(chosen.compiler)),
+    verdicts(chosen),
+  ];
 }
 
 /** @param {import("../lib/router.js").Address} address */

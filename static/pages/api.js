@@ -147,7 +147,8 @@ async function filtersSection(shared) {
 
 /** @param {Part} schemas */
 function schemasSection(schemas) {
-  const views = Object.entries(schemas).map(([name, schema]) => {
+  const byName = Object.entries(schemas).sort(([a], [b]) => a.localeCompare(b));
+  const views = byName.map(([name, schema]) => {
     const rows = memberRows(schema);
     // A link to what a closed disclosure holds opens it.
     const body = h(

@@ -15,13 +15,17 @@ import { total, verdictOf } from "../lib/words.js";
 
 /** @param {Report} report */
 function diagnosesSection({ diagnoses }) {
-  const rows = diagnoses.map(({ reproducer, compiler, flags, diagnosis }) => [
+  // Likely bugs are what a volunteer came to see.
+  const [bugs, others] = [true, false].map((isBug) =>
+    diagnoses.filter(({ diagnosis }) => (diagnosis.cause === "toolchain-bug") === isBug),
+  );
+  const rows = [...bugs, ...others].map(({ reproducer, compiler, flags, diagnosis }) => [
     link(links.result(diagnosis.result), reproducer),
     [compiler, " ", flagList(flags)],
     verdictOf(diagnosis),
     diagnosis.workarounds?.length ? flagList(diagnosis.workarounds[0]) : quiet("none found"),
   ]);
-  const drawn = table("Diagnoses", ["Failure", "Build", "Cause", "Passes with"], rows);
+  const drawn = table("Diagnoses", ["Result", "Build", "Cause", "Passes with"], rows);
   const note = "What the agent established by experiment on this machine.";
   return rows.length > 0 && section({ id: "diagnoses", title: "Diagnoses", note }, drawn);
 }

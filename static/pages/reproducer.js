@@ -60,9 +60,11 @@ function noFindings({ id, counts }) {
     const text = "Some results misbehave, but no rule explains them so far. The matrix has them.";
     return notice("No finding yet", h("p", {}, text));
   }
-  const seen = counts.pass ? `${counted(counts.pass, "run")} passed.` : "Nobody has run it.";
+  const seen = counts.pass
+    ? `${counted(counts.pass, "run")} passed, which clears only what was tried.`
+    : "Nobody has run it.";
   const text =
-    `${seen} That clears only what was tried. The cause and workarounds on this page come from ` +
+    `${seen} The cause and workarounds on this page come from ` +
     "the reproducer's author. If you have the toolchain or chip that it needs, run:";
   return notice("Not reproduced on this server yet", h("p", {}, text), volunteerCommand(id));
 }

@@ -132,8 +132,8 @@ export async function render({ params: { id }, query }) {
     valuesSection(result),
     log && section({ id: "log", title: "Output" }, listing("Output", log, "log")),
     diagnosisSection(result),
-    await comparisonSection(result, query.get("compare")),
     emittedSection([result]),
+    await comparisonSection(result, query.get("compare")),
     section({ id: "repeat", title: "Repeat it", note: needs }, command(result.command)),
     environmentSection(result),
   ];

@@ -10,7 +10,7 @@ import {
   overflow,
   violations,
 } from "./support/browser.mjs";
-import { sendFleet } from "./support/fleet.mjs";
+import { sendFleet, volunteer } from "./support/fleet.mjs";
 
 let server, browser, tab;
 
@@ -25,6 +25,7 @@ test("an empty server says how to add results", async () => {
     await tab.visit(path);
     assert.ok((await tab.text(".notice >> nth=0")).includes(`run --server ${server.url}`), path);
   }
+  assert.match(await tab.text("#findings"), /Nobody has run it\. The cause/);
   await tab.visit("/affected?compiler=gcc+12.2.0");
   assert.match(await tab.text(".verdicts"), /\b0\s+not affected/);
   assert.deepEqual(tab.problems, []);
@@ -110,11 +111,54 @@ test("a fleet", async (t) => {
     assert.equal(await tab.text(".finding .status"), "confirmed");
   });
 
+  await t.test("a finding shows when it is disputed, in both themes", async () => {
+    const [wrong] = (
+      await server.get("/results?reproducer=omp-gather-sum&outcome=wrong&virtualization=none")
+    ).items;
+    const { reproducer, variant, revision, flags, march, isa, permits } = wrong;
+    const checks = wrong.checks.map(({ name, type, want }) => ({ name, type, want, got: want }));
+    const pass = { reproducer, variant, revision, flags, march, isa, permits, checks };
+    const send = await volunteer(server);
+    await send({
+      id: "contrary",
+      machine: { ...wrong.machine, id: "contrary" },
+      toolchains: [wrong.toolchain],
+      results: [{ ...pass, seq: 0, toolchain: 0, outcome: "pass" }],
+    });
+    await operate(server, "trust", (await server.get("/reports/contrary")).volunteer);
+    await page.reload().then(tab.settled);
+    assert.match(await tab.text(".finding"), /disputed[^]*results contradict it[^]*1 run against/);
+    for (const colorScheme of ["dark", "light"]) {
+      await page.emulateMedia({ colorScheme });
+      assert.deepEqual(await violations(page), []);
+    }
+  });
+
+  await t.test("a version that nobody ran leads to those that were", async () => {
+    await tab.visit("/affected?compiler=gcc+12&flags=-O2");
+    assert.match(await tab.text(".notice"), /^No result is of exactly gcc 12\n/);
+    await tab.click(page.locator(".notice").getByRole("link", { name: "12.2.0" }));
+    assert.match(await tab.text("#answer"), /gcc 12\.2\.0, any assembler, -O2/);
+    assert.equal(await page.locator(".notice").count(), 0);
+  });
+
+  await t.test("a phone cuts no count short", async () => {
+    await page.setViewportSize({ width: 360, height: 740 });
+    await tab.visit("/cpus/Zen%204");
+    const spare = await page
+      .locator("a.cell")
+      .evaluateAll((cells) => cells.map((cell) => cell.clientWidth - cell.scrollWidth));
+    assert.deepEqual([...new Set(spare)], [0]);
+  });
+
   await t.test("a GPU's page fits a phone, and is accessible in both themes", async () => {
     await page.setViewportSize({ width: 360, height: 740 });
     await tab.visit("/");
     await tab.click(page.locator("#coverage").getByRole("link", { name: /H100/ }));
-    assert.match(await tab.text("#permitted"), /two different answers/);
+    assert.match(
+      await tab.text("#permitted"),
+      /answers\s+Differs with flags that permit contraction/,
+    );
     assert.equal(await overflow(page), 0);
     for (const colorScheme of ["light", "dark"]) {
       await page.emulateMedia({ colorScheme });

@@ -57,6 +57,7 @@ function everyPage() {
     `/cpus/${encodeURIComponent(machine.microarch)}`,
     `/results/${id}`,
     `/reports/${report}`,
+    "/help-wanted",
     "/api",
   ];
 }
@@ -190,9 +191,7 @@ journey(
       assert.deepEqual(await violations(page), [], path);
       await page.setViewportSize({ width: 360, height: 740 });
       await page.emulateMedia({ colorScheme: "dark" });
-      // These are the rules that a theme or a width can change the answer to.
-      const visual = ["color-contrast", "link-in-text-block", "scrollable-region-focusable"];
-      assert.deepEqual(await violations(page, visual), [], `${path}, dark and narrow`);
+      assert.deepEqual(await violations(page), [], `${path}, dark and narrow`);
       assert.equal(await overflow(page), 0, path);
     }
   },
@@ -200,7 +199,7 @@ journey(
 
 journey("errors say what to do next", async (tab, page) => {
   await tab.visit("/results/999999");
-  assert.match(await tab.text("main"), /Not found[^]*start from the catalogue/);
+  assert.match(await tab.text("main"), /Not found[^]*start from the catalogue[^]*deleted it/);
   await tab.visit("/explore?rows=colour");
   assert.match(await tab.text("#matrix"), /colour[^]*start afresh/);
   await page.getByLabel("Add a filter").fill("compilr:gcc");

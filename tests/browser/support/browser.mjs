@@ -57,11 +57,10 @@ export async function openTab(browser, server, options = {}) {
   };
 }
 
-/** What axe-core finds, by all of its rules or only the given ones. */
-export async function violations(page, rules) {
+/** What axe-core finds, by all of its rules. */
+export async function violations(page) {
   if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axe.source);
-  const options = { resultTypes: ["violations"], ...(rules && { runOnly: rules }) };
-  const found = await page.evaluate((options) => window.axe.run(options), options);
+  const found = await page.evaluate(() => window.axe.run({ resultTypes: ["violations"] }));
   return found.violations.map(({ id, impact, nodes }) => {
     return `${impact} ${id}: ${nodes[0].target} ${nodes[0].failureSummary}`;
   });
