@@ -258,7 +258,7 @@ static const char *explain(struct arena *arena, const struct answer *answer)
                         answer->outcome == OUTCOME_DIFFERS ? "gave other, permitted values"
                                                            : "misbehaved",
                         share(arena, runs - passes, runs),
-                        passes ? " The rest passed, so it depends on something that the "
+                        passes ? " The rest passed, so it may depend on something that the "
                                  "question leaves open."
                                : "");
 }
