@@ -159,6 +159,7 @@ void index_drop_revision(struct index *index, uint32_t revision)
         block_free(&partition->blocks.items[i]);
     }
     rollup_free(&partition->places);
+    free(partition->pack);
     *partition = (struct partition){.places.dimensions = DIMENSION_BIT(DIMENSION_TOOLCHAIN),
                                     .changes = partition->changes + 1};
 }
