@@ -39,14 +39,14 @@ static bool issue(struct draft *draft, int64_t valid_days, struct error *error)
     const struct settings *settings = draft->settings;
     const char *path = setting_text(settings, "catalogue");
     const char *change = strlist_join(settings->arena, draft->changes, "; ");
-    struct edition *edition = &draft->edition;
+    struct edition edition = draft->edition;
 
-    if (!edition_sign(settings->arena, edition, &draft->key, time(NULL) + valid_days * DAY_S,
+    if (!edition_sign(settings->arena, &edition, &draft->key, time(NULL) + valid_days * DAY_S,
                       error) ||
-        !(path ? file_replace(path, edition->text, strlen(edition->text), 0644, error)
-               : desk_install(settings, edition, change, error)))
+        !(path ? file_replace(path, edition.text, strlen(edition.text), 0644, error)
+               : desk_install(settings, &edition, change, error)))
         return false;
-    printf("Signed: %s.\n%s\n", change, edition_describe(settings->arena, edition));
+    printf("Signed: %s.\n%s\n", change, edition_describe(settings->arena, &edition));
     if (path)
         log_note("Agents get it once 'culprit-server install' has given %s to the server.", path);
     return true;

@@ -29,7 +29,7 @@ static const char *unmarked(struct strlist lines, struct strlist shown, char mar
         if (strlen(shown.items[i]) <= TEXT_COLUMN || shown.items[i][MARK_COLUMN] != mark)
             continue;
         size_t at = strtoul(shown.items[i], NULL, 10) - 1;
-        assert_string_equal(lines.items[at], shown.items[i] + TEXT_COLUMN);
+        assert_string_equal(at < lines.count ? lines.items[at] : "", shown.items[i] + TEXT_COLUMN);
         marked[at] = true;
     }
     for (size_t i = 0; i < lines.count; i++)
