@@ -4,7 +4,7 @@ import { test } from "node:test";
 import { withApi } from "../e2e/support/api.mjs";
 import { operate } from "../e2e/support/programs.mjs";
 import { caseFiles, newKey } from "../e2e/support/signing.mjs";
-import { launch, openTab, violations } from "./support/browser.mjs";
+import { launch, openTab, overflow, violations } from "./support/browser.mjs";
 
 const MARKUP = "<img src=x onerror=alert(1)>";
 
@@ -24,6 +24,9 @@ test("a proposal's page shows its state, and a stranger's text as text", (t) =>
     await tab.page.getByText("main.c", { exact: true }).click();
     assert.match(await tab.text("main"), /onerror[^]*Pending[^]*\/\/ <img/);
     assert.deepEqual(await violations(tab.page), []);
+    await tab.page.setViewportSize({ width: 360, height: 740 });
+    await tab.page.emulateMedia({ colorScheme: "dark" });
+    assert.deepEqual([await violations(tab.page), await overflow(tab.page)], [[], 0]);
 
     await operate(api, "reject", bad, "--reason", MARKUP);
     await tab.visit(`/proposals/${bad}`);
