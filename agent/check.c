@@ -7,6 +7,7 @@
 #include "agent/process/sandbox.h"
 #include "agent/reporting/progress.h"
 #include "agent/reporting/summary.h"
+#include "agent/runner/premises.h"
 #include "common/base/log.h"
 
 #define DEFAULT_FLAGS "-O2"
@@ -28,7 +29,7 @@ static bool inspect(void *context, struct arena *arena, size_t index)
     struct verdict *verdict = &inspection->verdicts.all.items[index];
 
     trial->count_emitted = false;
-    struct trial_result outcome = trial_run(inspection->lab, arena, trial);
+    struct trial_result outcome = trial_run_within_premises(inspection->lab, arena, trial);
     *verdict =
         verdict_of_trial(inspection->lab, &inspection->arenas[index], trial, &outcome.result);
     verdict->seq = (int64_t)index;

@@ -10,6 +10,7 @@
 #include "agent/reporting/summary.h"
 #include "agent/reporting/table.h"
 #include "agent/runner/history.h"
+#include "agent/runner/premises.h"
 #include "common/base/clock.h"
 #include "common/base/hash.h"
 #include "common/base/log.h"
@@ -71,7 +72,7 @@ static bool run_trial(void *context, struct arena *arena, size_t index)
 
     if (clock_ms() >= survey->deadline_ms - (survey->has_failures ? survey->diagnosis_ms : 0))
         return false;
-    struct trial_result outcome = trial_run(survey->lab, arena, trial);
+    struct trial_result outcome = trial_run_within_premises(survey->lab, arena, trial);
     if (process_cancelled())
         return false;
     survey->outcomes[index] = outcome.result.outcome;

@@ -28,9 +28,6 @@ static const char *advice_of(struct arena *arena, const struct verdict *verdict)
 {
     if (verdict->standing == STANDING_FURTHER_FLAG)
         return arena_printf(arena, "with %s", flags_text(arena, verdict->further_flags));
-    if (verdict->redefining_flags.count)
-        return arena_printf(arena, "only with %s, for which it was not written",
-                            flags_text(arena, verdict->redefining_flags));
     if (verdict->workaround.count)
         return arena_printf(arena, "avoided by %s", flags_text(arena, verdict->workaround));
     return "no flag is known to avoid it";

@@ -62,58 +62,6 @@ static struct strlist needed_additions(struct lab *lab, struct arena *arena,
     return added;
 }
 
-/* Whether the flag changes types, layouts or traps, so that a reproducer's expected values, which
- * assume the usual ones, may no longer be right. */
-static bool changes_meaning(const char *flag)
-{
-    static const char *const prefixes[] = {
-        "-fdefault-",
-        "-freal-",
-        "-finteger-",
-        "-r8",
-        "-i8",
-        "-fsingle-precision-constant",
-        "-funsigned-",
-        "-fsigned-char",
-        "-fshort-",
-        "-fpack-",
-        "-malign-double",
-        "-mlong-double-",
-        "-m32",
-        "-mx32",
-        "-ff2c",
-        "-fno-automatic",
-        "-fconvert=",
-        "-fno-sign-zero",
-        "-ftrapv",
-        "-ffpe-trap=",
-        "-fsanitize=",
-        "-fcheck=",
-    };
-
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (text_starts(flag, prefixes[i]))
-            return true;
-    return false;
-}
-
-/* Such flags, if the failure needs them. It then says nothing of the known bug. */
-static struct strlist needed_redefinitions(struct lab *lab, struct arena *arena,
-                                           const struct trial *trial)
-{
-    struct strlist flags = trial->recipe.flags, redefining = {0};
-    struct trial usual = *trial;
-
-    for (size_t i = 0; i < flags.count; i++)
-        if (changes_meaning(flags.items[i]))
-            strlist_add(arena, &redefining, flags.items[i]);
-    usual.recipe.flags = not_among(arena, flags, redefining);
-    if (redefining.count &&
-        is_failure(outcome_with(lab, &usual, trial->recipe.variant, (struct strlist){0})))
-        redefining.count = 0;
-    return redefining;
-}
-
 /* Looks among the manifest's own flag lists for one that brings the bug out. */
 static void try_further_flags(struct lab *lab, struct arena *arena, struct verdict *verdict)
 {
@@ -181,12 +129,6 @@ struct verdict verdict_of_trial(struct lab *lab, struct arena *keep, const struc
         try_further_flags(lab, keep, &verdict);
     if (!outcome_misbehaves(result->outcome))
         return verdict;
-    if (verdict.standing == STANDING_BUG && result->outcome != OUTCOME_COMPILER_CRASH)
-        verdict.redefining_flags = needed_redefinitions(lab, keep, trial);
-    if (verdict.redefining_flags.count) {
-        verdict.standing = STANDING_UNEXPLAINED;
-        return verdict;
-    }
     verdict.further_flags =
         is_failure(result->outcome) ? needed_additions(lab, keep, trial) : (struct strlist){0};
     if (verdict.standing == STANDING_BUG && verdict.further_flags.count)

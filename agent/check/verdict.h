@@ -30,9 +30,8 @@ struct verdict {
     enum standing standing;
     enum outcome outcome;
     const char *reason;
-    struct strlist further_flags;    /* what it takes besides the user's flags */
-    struct strlist redefining_flags; /* of the user's, without which it passes */
-    struct strlist workaround;       /* from the manifest, and just seen to pass; may be empty */
+    struct strlist further_flags; /* what it takes besides the user's flags */
+    struct strlist workaround;    /* from the manifest, and just seen to pass; may be empty */
 };
 
 struct verdict_list {

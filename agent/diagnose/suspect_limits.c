@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "agent/diagnose/inquiry.h"
-#include "common/base/hash.h"
 
 enum { PATIENCE = 3 };
 
@@ -14,8 +13,6 @@ const struct variant *with_more_time(struct inquiry *inquiry)
 
     *patient = *inquiry->variant;
     patient->timeout_s *= PATIENCE;
-    /* Runs are remembered by revision, which the time limit is no part of. */
-    patient->revision = hash_of(inquiry->arena, patient->revision, strlen(patient->revision));
     return patient;
 }
 

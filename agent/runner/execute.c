@@ -202,6 +202,7 @@ static const char *launch_key(struct lab *lab, struct arena *arena, const struct
     hash_add_list(&hash, launch->toolchain->environment);
     for (size_t i = 0; i < launch->files.all.count; i++)
         hash_add_text(&hash, launch->files.all.items[i].digest);
+    hash_add_number(&hash, (uint64_t)launch->variant->timeout_s);
     hash_add_number(&hash, (uint64_t)launch->threads);
     hash_add_number(&hash, (uint64_t)launch->gpu);
     hash_add_number(&hash, (uint64_t)launch->runs_min);

@@ -4,7 +4,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { test } from "node:test";
 import { agent, scratch } from "./support/programs.mjs";
-import { selecting } from "./support/reproducers.mjs";
+import { resultsOf, selecting } from "./support/reproducers.mjs";
 
 const failsIf = (condition) => `int main(void) {\n#if ${condition}\nreturn 1;\n#endif\nreturn 0; }\n`;
 const bug = { cause: "toolchain-bug", component: "compiler" };
@@ -79,7 +79,10 @@ test("only a toolchain bug that the flags reach gives 1, unless strict; nothing 
 test("a failure that needs a flag which changes the program's meaning is no toolchain bug", async () => {
   const cases = { layout: { source: "enum e { A };\nint main(void) { return sizeof(enum e) != sizeof(int); }\n", reproducer: bug }, incurable: entries.incurable };
   const { stdout } = await agent(["check", "--cc=gcc", "--flags=-O2 -fshort-enums", "--json", ...selecting(cases)], { home });
-  assert.deepEqual(JSON.parse(stdout).verdicts.map((v) => v.standing), ["unexplained", "toolchain-bug"]);
+  assert.deepEqual(JSON.parse(stdout).verdicts.map((v) => v.standing), ["untested", "toolchain-bug"]);
+  const got = await resultsOf(cases, ["--cc=gcc", "--flags=-O2 -fshort-enums"], { home });
+  assert.deepEqual([got.layout.outcome, got.incurable.outcome], ["skipped", "wrong"]);
+  assert.match(got.layout.reason, /only with -fshort-enums/);
 });
 
 const gcc12 = spawnSync("gcc-12", ["--version"], { encoding: "utf8" }).stdout ?? "";
