@@ -29,7 +29,7 @@ static const char *scrubbed_log(const struct secrets *secrets, const char *log)
     return scrubbed(secrets, (struct result){.log = log}).log;
 }
 
-static const char *scrubbed_flags(const struct secrets *secrets, const char *flags)
+static const char *flags_after(const struct secrets *secrets, const char *flags)
 {
     struct result result = {.flags = strlist_words(test_arena, flags)};
 
@@ -81,8 +81,8 @@ static void hides_paths_and_names_in_flags(void **state)
 
     (void)state;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        assert_string_equal(scrubbed_flags(secrets, cases[i][0]), cases[i][1]);
-        assert_string_equal(scrubbed_flags(secrets, cases[i][1]), cases[i][1]);
+        assert_string_equal(flags_after(secrets, cases[i][0]), cases[i][1]);
+        assert_string_equal(flags_after(secrets, cases[i][1]), cases[i][1]);
     }
 }
 
@@ -108,7 +108,7 @@ static void leaves_ordinary_words_alone(void **state)
 
         for (size_t i = 0; i < COUNT_OF(texts); i++)
             assert_string_equal(scrubbed_log(secrets, texts[i]), texts[i]);
-        assert_string_equal(scrubbed_flags(secrets, flags), flags);
+        assert_string_equal(flags_after(secrets, flags), flags);
     }
     assert_string_equal(scrubbed_log(secrets_of("root", "vm"), "(root@vm) in /root/a.c and /root"),
                         "(<user>@<host>) in <path>/a.c and <path>");
