@@ -158,7 +158,6 @@ void index_drop_revision(struct index *index, uint32_t revision)
             sum_block(index, &partition->blocks.items[i], -1);
         block_free(&partition->blocks.items[i]);
     }
-    free(partition->pack);
     rollup_free(&partition->places);
     free(partition->pack);
     *partition = (struct partition){.places.dimensions = DIMENSION_BIT(DIMENSION_TOOLCHAIN),
