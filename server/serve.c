@@ -1,4 +1,5 @@
 /* `culprit-server serve`: runs until SIGTERM or SIGINT. */
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -77,6 +78,13 @@ static sigset_t take_signals(void)
     return endings;
 }
 
+/* By default malloc() learns to keep ever larger freed pieces, and apart for each thread. */
+static void give_back_large_pieces(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 512 * 1024);
+    mallopt(M_TRIM_THRESHOLD, 8 * 1024 * 1024);
+}
+
 static enum exit_status serve(const struct settings *settings, struct error *error)
 {
     const char *address = setting_text(settings, "listen"), *path = database_path(settings, error);
@@ -91,6 +99,7 @@ static enum exit_status serve(const struct settings *settings, struct error *err
         !read_registration(settings, &server, error) || !limits_read(settings, &limits, error) ||
         !daemon_bind(settings->arena, &daemon, address ? address : DEFAULT_ADDRESS, error))
         return EXIT_TROUBLE;
+    give_back_large_pieces();
     server.cache = cache_new();
     server.guard = guard_make(settings->arena, &limits);
     server.journal = journal_make(settings->arena, !setting_switch(settings, "quiet"));
