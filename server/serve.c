@@ -82,7 +82,8 @@ static sigset_t take_signals(void)
 static void give_back_large_pieces(void)
 {
     mallopt(M_MMAP_THRESHOLD, 512 * 1024);
-    mallopt(M_TRIM_THRESHOLD, 8 * 1024 * 1024);
+    mallopt(M_TRIM_THRESHOLD, 4 * 1024 * 1024);
+    mallopt(M_ARENA_MAX, 4);
 }
 
 static enum exit_status serve(const struct settings *settings, struct error *error)

@@ -112,16 +112,6 @@ static void pack(struct partition *partition)
     free(old);
 }
 
-void index_end_loading(struct index *index)
-{
-    for (size_t i = 0; i < index->partitions.count; i++)
-        pack(&index->partitions.items[i]);
-    index->loading = false;
-    /* The blocks' old places lie between other allocations, where free() does not give them back.
-     */
-    malloc_trim(0);
-}
-
 bool index_roll_up(struct index *index)
 {
     for (uint32_t revision = 0; revision < index->partitions.count; revision++) {
@@ -132,8 +122,11 @@ bool index_roll_up(struct index *index)
         for (size_t i = 0; i < partition->blocks.count; i++)
             sum_block(index, &partition->blocks.items[i], 1);
         partition->waiting = false;
+        pack(partition);
         return true;
     }
+    /* The blocks' old places lie among other allocations, so free() does not give them back. */
+    malloc_trim(0);
     return false;
 }
 

@@ -31,10 +31,8 @@ void index_free(struct index *index);
 /* The result's members must be in the dictionary, and its `example` is its id, which must be above
  * all of its revision before it. */
 void index_add(struct index *index, const struct cell *result);
-/* Clears `loading`. */
-void index_end_loading(struct index *index);
-/* Sums one waiting partition, and returns false if there was none. Until then, questions are
- * answered from the rows. */
+/* Sums and packs one waiting partition, and returns false if there was none. Until then, questions
+ * are answered from the rows. */
 bool index_roll_up(struct index *index);
 /* Removes a revision's results, so that its state can change before they are added again. */
 void index_drop_revision(struct index *index, uint32_t revision);

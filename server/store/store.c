@@ -64,7 +64,7 @@ struct store *store_open(const char *path, const struct catalogue *catalogue, st
     if (lock_file(store, error) && open_writer(store, error) &&
         (!catalogue || publish_catalogue(store->writer, catalogue, error)) &&
         mirror_catch_up(store, error)) {
-        index_end_loading(&store->index);
+        store->index.loading = false;
         return store;
     }
     error_prefix(error, path);
