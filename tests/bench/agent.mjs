@@ -42,9 +42,9 @@ ${title}: ${jobs.length} builds, ${Math.round((100 * bare.distinct) / jobs.lengt
   if (cold.peakMb) console.log(`  agent's peak resident memory: ${cold.peakMb.toFixed(1)} MB`);
 }
 
-function oneProgram() {
-  const source = readFileSync(join(catalogueDir, "fastmath-kahan/repro.c"), "utf8");
-  const variant = { ...manifests.get("fastmath-kahan").variants[0], sources: ["main.c"], flag_sets: undefined };
+function oneProgram(id) {
+  const source = readFileSync(join(catalogueDir, id, "repro.c"), "utf8");
+  const variant = { ...manifests.get(id).variants[0], sources: ["main.c"], flag_sets: undefined };
   const folder = privateFolder({ one: { ...variant, source } });
   const list = ["--reproducers", folder, "--only=one"];
   for (const level of ["-O0", "-O1", "-O2", "-O3", "-Os"]) {
@@ -52,7 +52,7 @@ function oneProgram() {
       for (const mode of ["", "-ffp-contract=off", "-ffast-math"]) list.push(`--flags=${level} -march=${target} ${mode}`);
     }
   }
-  compare("One 20-line program", { list }, () => ({ folder: join(folder, "one"), variant }), 3);
+  compare(`One 20-line program, ${id}`, { list }, () => ({ folder: join(folder, "one"), variant }), 3);
 }
 
 function catalogue() {
@@ -63,5 +63,7 @@ function catalogue() {
   compare("The catalogue's default matrix under gcc", { list: [], watched: true }, variantOf, 1);
 }
 
-const parts = { program: oneProgram, catalogue };
+// The gain depends on how many of a program's builds are distinct, so one of each kind is shown.
+const programs = () => ["fastmath-kahan", "ub-alias-checksum"].forEach((id) => oneProgram(id));
+const parts = { programs, catalogue };
 for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts)) parts[name]();
