@@ -41,6 +41,22 @@ static const struct sighting *sanitized(struct inquiry *inquiry, const struct to
     return seen->answer == ANSWER_NONE ? NULL : seen;
 }
 
+/* A compiler of another family under whose sanitizers the program passes, or NULL. */
+static const struct toolchain *clearing_peer(struct inquiry *inquiry)
+{
+    const struct toolchain_list *peers = &inquiry->options->peers;
+
+    for (size_t i = 0; i < peers->all.count; i++) {
+        const struct toolchain *peer = peers->all.items[i];
+        const struct sighting *seen =
+            peer->family == inquiry->toolchain->family ? NULL : sanitized(inquiry, peer);
+
+        if (seen)
+            return seen->answer == ANSWER_PASSES ? peer : NULL;
+    }
+    return NULL;
+}
+
 struct judgement test_with_sanitizers(struct inquiry *inquiry)
 {
     static const char *const complaints[] = {"runtime error:", "ERROR: AddressSanitizer", NULL};
@@ -56,6 +72,14 @@ struct judgement test_with_sanitizers(struct inquiry *inquiry)
         seen && !overflows_stack(seen) ? line_in_log(inquiry, seen, complaints) : NULL;
     if (!complaint)
         return (struct judgement){0};
+    /* This check sees only the load. It may be wrong code that stored the value. */
+    const struct toolchain *peer =
+        strstr(complaint, "not a valid value") ? clearing_peer(inquiry) : NULL;
+    if (peer)
+        return judge(inquiry, CAUSE_UNDETERMINED, COMPONENT_NONE,
+                     "A run-time check reports: %s. Under the same check %s finds nothing, so it "
+                     "may be the compiler that made that value.",
+                     complaint, peer->label);
     return judge(inquiry, CAUSE_NONPORTABLE_CODE, COMPONENT_NONE,
                  "The program has undefined behaviour. A run-time check reports: %s", complaint);
 }

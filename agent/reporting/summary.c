@@ -81,12 +81,13 @@ static struct groups group_failures(struct arena *arena, const struct journal *j
 
         if (!outcome_misbehaves(result->outcome) || (result->outcome == OUTCOME_DIFFERS) != differs)
             continue;
-        /* Permitted differences are many and alike, so their toolchains share a row. */
+        /* A family's versions share a row, and for a permitted difference all compilers do. */
+        const char *family = journal->report.toolchains.items[result->toolchain].compiler.family;
         const char *label = journal->labels.items[result->toolchain];
         struct group *group =
             group_for(arena, &groups,
                       arena_printf(arena, "%s %s %d %s", result->reproducer, result->variant,
-                                   (int)result->outcome, differs ? "" : label));
+                                   (int)result->outcome, differs ? "" : family));
         const struct diagnosis *diagnosis = diagnosis_of(&journal->report, result->seq);
         strlist_add_unique(arena, &group->members, label);
         if (!group->diagnosis &&
@@ -141,9 +142,11 @@ void summary_print_untested(struct arena *arena, const struct journal *journal,
         const struct result *result = &journal->report.results.items[i];
 
         if (!outcome_is_evidence(result->outcome)) {
-            const char *key =
-                arena_printf(arena, "%s: %s", journal->labels.items[result->toolchain],
-                             result->reason ? result->reason : "skipped");
+            const char *reason = result->reason ? result->reason : "skipped";
+            const char *key = text_starts(reason, "this CPU")
+                                  ? reason
+                                  : arena_printf(arena, "%s: %s",
+                                                 journal->labels.items[result->toolchain], reason);
 
             strlist_add_unique(arena, &group_for(arena, &groups, key)->members, result->reproducer);
         }
@@ -162,8 +165,10 @@ void summary_print_untested(struct arena *arena, const struct journal *journal,
     if (groups.all.count)
         printf("\nNot tested:\n");
     for (size_t i = 0; i < groups.all.count && i < REASONS_SHOWN_MAX; i++)
-        printf("  %s (%s)\n", text_for_terminal(arena, groups.all.items[i]->key),
-               some_of(arena, groups.all.items[i]->members, 2));
+        paragraph_print(arena,
+                        arena_printf(arena, "%s (%s)", groups.all.items[i]->key,
+                                     some_of(arena, groups.all.items[i]->members, 2)),
+                        2);
     if (groups.all.count > REASONS_SHOWN_MAX)
         printf("  and %s, which --json gives\n",
                count_of(arena, groups.all.count - REASONS_SHOWN_MAX, "other reason"));

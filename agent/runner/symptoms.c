@@ -38,7 +38,8 @@ static const char *const compiler_crashes[] = {
     "TERMINATED by signal",       "terminated with signal",       NULL,
 };
 
-static const char *const errors[] = {"error:", "Error:", "undefined reference", "error", NULL};
+static const char *const errors[] = {
+    "cannot find -l", "error:", "Error:", "undefined reference", "error", NULL};
 
 /* The text as a result's reason: one short line. */
 static const char *as_reason(struct arena *arena, const char *text)

@@ -76,6 +76,13 @@ for (const [file, flags, summary] of [
   });
 }
 
+test("a program is not blamed for an invalid value that its compiler stored", { skip }, async (t) => {
+  const args = ["run", "--only=clang-omp-atomic-bool", "--cc=clang", "--cc=gcc", "--flags=-O2"];
+  const { diagnoses } = await agentJson(args, options);
+  if (!diagnoses.length) return t.skip("this clang does not have the bug, or has no libomp");
+  assert.notEqual(diagnoses[0].cause, "nonportable-code", diagnoses[0].summary);
+});
+
 async function assertBlamesAssembler(folder, flags) {
   const diagnosis = await diagnosisOf("gather-sum.c", flags, { env: { PATH: `${folder}:/usr/bin:/bin` } });
   assert.deepEqual([diagnosis.cause, diagnosis.component], ["toolchain-bug", "assembler"], diagnosis.summary);
