@@ -37,22 +37,12 @@ static enum outcome outcome_with(struct lab *lab, const struct trial *trial,
     return outcome;
 }
 
-static struct strlist not_among(struct arena *arena, struct strlist flags, struct strlist known)
-{
-    struct strlist others = {0};
-
-    for (size_t i = 0; i < flags.count; i++)
-        if (!strlist_has(known, flags.items[i]))
-            strlist_add(arena, &others, flags.items[i]);
-    return others;
-}
-
 /* The flags that the reproducer adds to the user's, if it does not fail without them. */
 static struct strlist needed_additions(struct lab *lab, struct arena *arena,
                                        const struct trial *trial)
 {
     struct strlist added =
-        not_among(arena, recipe_flags(arena, &trial->recipe, NULL), trial->recipe.flags);
+        strlist_without(arena, recipe_flags(arena, &trial->recipe, NULL), trial->recipe.flags);
     struct variant bare = *trial->recipe.variant;
 
     bare.required_flags = (struct strlist){0};
@@ -75,14 +65,15 @@ static void try_further_flags(struct lab *lab, struct arena *arena, struct verdi
             *LIST_PUSH(arena, &candidates.sets) = recipe->variant->flag_sets.items[i].flags;
     *LIST_PUSH(arena, &candidates.sets) = strlist_words(arena, "-O3");
     for (size_t i = 0; i < candidates.sets.count; i++) {
-        struct strlist more = not_among(arena, candidates.sets.items[i], recipe->flags);
+        struct strlist more = strlist_without(arena, candidates.sets.items[i], recipe->flags);
 
         if (more.count && is_failure(outcome_with(lab, verdict->trial, recipe->variant, more))) {
             struct strlist added =
-                not_among(arena, recipe_flags(arena, recipe, NULL), recipe->flags);
+                strlist_without(arena, recipe_flags(arena, recipe, NULL), recipe->flags);
 
             verdict->standing = STANDING_FURTHER_FLAG;
-            verdict->further_flags = strlist_concat(arena, added, not_among(arena, more, added));
+            verdict->further_flags =
+                strlist_concat(arena, added, strlist_without(arena, more, added));
             return;
         }
     }

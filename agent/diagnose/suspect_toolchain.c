@@ -4,12 +4,6 @@
 
 enum { SWAPS_MAX = 3, RUNS_TO_RULE_OUT_LUCK = 10 };
 
-static bool same_tool(const struct tool *a, const struct tool *b)
-{
-    return text_equal(a->family, b->family) && text_equal(a->version, b->version) &&
-           text_equal(a->build, b->build);
-}
-
 /* A race or a random seed can fail three times and then pass once, whatever was swapped. */
 static bool passes_steadily(struct inquiry *inquiry, const struct sighting *pass)
 {
@@ -31,7 +25,7 @@ static struct judgement swap_assembler(struct inquiry *inquiry)
         struct trial trial = inquiry->trial;
 
         if (!other || !repertoire_of(peer)->swaps_binutils || !peer->drivers[LANGUAGE_C].count ||
-            same_tool(own, &peer->info.assembler) || strlist_has(tried, other))
+            tool_equal(own, &peer->info.assembler) || strlist_has(tried, other))
             continue;
         strlist_add(arena, &tried, other);
         trial.recipe.assembler = peer;

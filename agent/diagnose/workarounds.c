@@ -24,16 +24,6 @@ static bool verify(struct inquiry *inquiry, struct strlist flags)
     return true;
 }
 
-static struct strlist without(struct arena *arena, struct strlist list, struct strlist unwanted)
-{
-    struct strlist rest = {0};
-
-    for (size_t i = 0; i < list.count; i++)
-        if (!strlist_has(unwanted, list.items[i]))
-            strlist_add(arena, &rest, list.items[i]);
-    return rest;
-}
-
 static void search_optimizations(struct inquiry *inquiry)
 {
     struct arena *arena = inquiry->arena;
@@ -47,11 +37,13 @@ static void search_optimizations(struct inquiry *inquiry)
 
     /* One flag that does the work of several comes first. */
     if (cure.count > 1)
-        verify(inquiry, search_earliest(arena, oracle, without(arena, candidates, cure), 1));
+        verify(inquiry,
+               search_earliest(arena, oracle, strlist_without(arena, candidates, cure), 1));
     /* Once a permit or a fault is found, whatever else hides the failure does so by accident. */
     if (verify(inquiry, cure) && diagnosis->cause == CAUSE_TOOLCHAIN_BUG &&
         diagnosis->workarounds.count == 1 && diagnosis->builds <= BUILDS_BEFORE_ANOTHER_MAX)
-        verify(inquiry, search_earliest(arena, oracle, without(arena, candidates, cure), 1));
+        verify(inquiry,
+               search_earliest(arena, oracle, strlist_without(arena, candidates, cure), 1));
 }
 
 /* One at a time, since a program that uses an extension's intrinsics does not build without it. */

@@ -62,11 +62,6 @@ static void add_command(struct arena *arena, struct stage *stage, enum language 
     *LIST_PUSH(arena, &stage->commands) = argv;
 }
 
-static const char *both_keys(struct arena *arena, const struct toolchain *toolchain)
-{
-    return arena_printf(arena, "%s %s", toolchain->compiler_key, toolchain->binutils_key);
-}
-
 /* One stage for all the sources, since a Fortran file may use the modules of those before it. */
 static const struct stage_result *compile(const struct builder *b, const char *flag,
                                           const char *ending)
@@ -75,7 +70,6 @@ static const struct stage_result *compile(const struct builder *b, const char *f
     struct arena *arena = b->arena;
     struct stage stage = {.tool = "compiler",
                           .toolchain = b->recipe->toolchain,
-                          .tool_key = both_keys(arena, b->recipe->toolchain),
                           .sources = variant->sources,
                           .inputs = b->harness.headers,
                           .outside_folders = variant->outside_folders};
@@ -111,7 +105,6 @@ static const struct stage_result *assemble(const struct builder *b, const struct
     }
     if (!stage.toolchain->drivers[language].count)
         language = LANGUAGE_C;
-    stage.tool_key = both_keys(b->arena, stage.toolchain);
     *LIST_PUSH(b->arena, &stage.inputs.all) = (struct artifact){"unit.s", assembly.digest};
     add_command(b->arena, &stage, language, flags, STRLIST("-c", "unit.s", "-o", "unit.o"));
     return stage_run(b->lab, b->arena, &stage);
@@ -126,7 +119,6 @@ static const struct stage_result *link_step(const struct builder *b, const struc
     const char *key = toolchain_resolve(b->recipe->toolchain, variant->language, flags)->link_key;
     struct stage stage = {.tool = "linker",
                           .toolchain = b->recipe->toolchain,
-                          .tool_key = both_keys(arena, b->recipe->toolchain),
                           .inputs = inputs,
                           .outside_folders = variant->outside_folders,
                           .outputs = STRLIST(output)};

@@ -19,12 +19,10 @@ static void add_part(struct lab *lab, struct arena *arena, const struct toolchai
 {
     const char *object = arena_printf(arena, "%s.o", sources.items[0].path);
     const char *pic = toolchain->family->pic_flags;
-    struct stage stage = {
-        .tool = "compiler",
-        .toolchain = toolchain,
-        .tool_key = arena_printf(arena, "%s %s", toolchain->compiler_key, toolchain->binutils_key),
-        .sources = sources,
-        .outputs = STRLIST(object, header)};
+    struct stage stage = {.tool = "compiler",
+                          .toolchain = toolchain,
+                          .sources = sources,
+                          .outputs = STRLIST(object, header)};
     struct strlist argv =
         strlist_concat(arena, toolchain->drivers[language], strlist_words(arena, pic ? pic : ""));
 

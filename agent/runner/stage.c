@@ -48,7 +48,8 @@ static const char *stage_key(struct lab *lab, struct arena *arena, const struct 
 
     hash_start(&hash);
     hash_add_text(&hash, stage->tool);
-    hash_add_text(&hash, stage->tool_key);
+    hash_add_text(&hash, stage->toolchain->compiler_key);
+    hash_add_text(&hash, stage->toolchain->binutils_key);
     hash_add_text(&hash, lab->cpu_key);
     hash_add_number(&hash, stage->sources.count);
     for (size_t i = 0; i < stage->sources.count; i++) {

@@ -21,7 +21,6 @@ struct artifact_list {
 struct stage {
     const char *tool; /* "compiler", "assembler" or "linker" */
     const struct toolchain *toolchain;
-    const char *tool_key; /* a digest of the programs that the commands start */
     struct file_set sources;
     struct artifact_list inputs;
     struct strlist outside_folders; /* what is read from these is not known, so nothing is cached */

@@ -4,17 +4,11 @@
 #include "agent/toolchain/paths.h"
 #include "common/base/text.h"
 
-static bool same_tool(const struct tool *a, const struct tool *b)
-{
-    return text_equal(a->family, b->family) && text_equal(a->version, b->version) &&
-           text_equal(a->build, b->build);
-}
-
 static bool is_listed(struct pairings pairings, const struct pairing *pairing)
 {
     for (size_t i = 0; i < pairings.count; i++)
         if (text_equal(pairings.items[i].compiler->compiler_key, pairing->compiler->compiler_key) &&
-            same_tool(&pairings.items[i].info.assembler, &pairing->info.assembler))
+            tool_equal(&pairings.items[i].info.assembler, &pairing->info.assembler))
             return true;
     return false;
 }

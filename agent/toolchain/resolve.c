@@ -66,12 +66,6 @@ static const void *keep_other_tools(struct arena *arena, const void *value)
     return tools;
 }
 
-static bool same_tool(struct tool a, struct tool b)
-{
-    return text_equal(a.family, b.family) && text_equal(a.version, b.version) &&
-           text_equal(a.build, b.build);
-}
-
 static const char *resolve_tools(const struct question *question, struct resolved_flags *resolved)
 {
     const struct toolchain *toolchain = question->toolchain;
@@ -87,8 +81,8 @@ static const char *resolve_tools(const struct question *question, struct resolve
                                     &question->plan, &asked.info);
         tools = once_finish(&toolchain->memo->answers, key, &asked, keep_other_tools);
     }
-    if (!same_tool(tools->info.assembler, toolchain->info.assembler) ||
-        !same_tool(tools->info.linker, toolchain->info.linker))
+    if (!tool_equal(&tools->info.assembler, &toolchain->info.assembler) ||
+        !tool_equal(&tools->info.linker, &toolchain->info.linker))
         resolved->info = &tools->info;
     return tools->failure;
 }

@@ -35,6 +35,16 @@ struct strlist strlist_concat(struct arena *arena, struct strlist first, struct 
     return both;
 }
 
+struct strlist strlist_without(struct arena *arena, struct strlist list, struct strlist unwanted)
+{
+    struct strlist rest = {0};
+
+    for (size_t i = 0; i < list.count; i++)
+        if (!strlist_has(unwanted, list.items[i]))
+            strlist_add(arena, &rest, list.items[i]);
+    return rest;
+}
+
 struct strlist strlist_clone(struct arena *arena, struct strlist list)
 {
     struct strlist clone = {0};

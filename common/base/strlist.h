@@ -21,6 +21,8 @@ void strlist_add(struct arena *arena, struct strlist *list, const char *text);
 void strlist_add_unique(struct arena *arena, struct strlist *list, const char *text);
 void strlist_extend(struct arena *arena, struct strlist *list, struct strlist more);
 struct strlist strlist_concat(struct arena *arena, struct strlist first, struct strlist second);
+/* Those of `list` that are not in `unwanted`, in order. */
+struct strlist strlist_without(struct arena *arena, struct strlist list, struct strlist unwanted);
 /* Copies the strings too. */
 struct strlist strlist_clone(struct arena *arena, struct strlist list);
 

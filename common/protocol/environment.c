@@ -2,6 +2,8 @@
 
 #include <stddef.h>
 
+#include "common/base/text.h"
+
 static const struct {
     const char *key;
     size_t offset;
@@ -102,6 +104,12 @@ void toolchain_info_decode(const struct field *field, struct toolchain_info *too
         tool->build = description(&member, "build");
     }
     toolchain->target = description(field, "target");
+}
+
+bool tool_equal(const struct tool *a, const struct tool *b)
+{
+    return text_equal(a->family, b->family) && text_equal(a->version, b->version) &&
+           text_equal(a->build, b->build);
 }
 
 const char *tool_describe(struct arena *arena, const struct tool *tool)

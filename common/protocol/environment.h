@@ -50,6 +50,8 @@ void machine_decode(const struct field *field, struct machine *machine);
 json_t *toolchain_info_encode(const struct toolchain_info *toolchain);
 void toolchain_info_decode(const struct field *field, struct toolchain_info *toolchain);
 
+/* Whether family, version and build are all the same. */
+bool tool_equal(const struct tool *a, const struct tool *b);
 /* "gcc 12.2.0", or NULL for an absent tool. */
 const char *tool_describe(struct arena *arena, const struct tool *tool);
 /* "sm_90", or NULL if the compute capability is not known. */
