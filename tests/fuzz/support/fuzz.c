@@ -1,6 +1,7 @@
 #include "tests/fuzz/support/fuzz.h"
 
 #include <ftw.h>
+#include <signal.h>
 #include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,7 +14,23 @@
 
 static struct arena lasting;
 
+int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* libFuzzer takes SIGUSR1 as a request to print its figures and exit with 0. */
+static void end_in_good_order(int number)
+{
+    (void)number;
+    raise(SIGUSR1);
+}
+
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+    (void)argc;
+    (void)argv;
+    signal(SIGXCPU, end_in_good_order);
+    return 0;
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
