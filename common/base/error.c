@@ -27,6 +27,7 @@ static void fill(struct error *error, const char *field, const char *cause, cons
         message = arena_printf(&arena, "%s: %s", message, cause);
     copy_fitting(error->field, sizeof error->field, arena_strdup(&arena, field));
     copy_fitting(error->message, sizeof error->message, message);
+    error->too_large = false;
     arena_free(&arena);
 }
 

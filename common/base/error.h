@@ -7,10 +7,11 @@
 
 #include "common/base/arena.h"
 
-/* Both are always valid UTF-8, unless the caller's own arguments are not. */
+/* Both texts are always valid UTF-8, unless the caller's own arguments are not. */
 struct error {
     char message[768]; /* whole by itself: it repeats the field */
     char field[192];   /* the input at fault, such as "results[3].outcome"; may be empty */
+    bool too_large;    /* the input was refused for its size, and not for its form */
 };
 
 bool error_set(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);

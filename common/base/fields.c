@@ -25,6 +25,7 @@ json_t *json_parse(const char *bytes, size_t size, struct error *error)
 struct field field_root(struct arena *arena, json_t *json, struct error *error)
 {
     error->message[0] = error->field[0] = '\0';
+    error->too_large = false;
     return (struct field){.json = json, .arena = arena, .error = error};
 }
 
@@ -53,6 +54,15 @@ void field_fail(const struct field *field, const char *format, ...)
     error_set_field(field->error, path_of(field), "%s",
                     arena_vprintf(field->arena, format, arguments));
     va_end(arguments);
+}
+
+bool field_fits(const struct field *field, size_t size, size_t max, const char *unit)
+{
+    if (size > max && fields_ok(field)) {
+        field_fail(field, "is too large: it has %zu %s, and the limit is %zu", size, unit, max);
+        field->error->too_large = true;
+    }
+    return size <= max;
 }
 
 /* Whether there is a value to read. One of another type is an error. */
@@ -109,10 +119,8 @@ size_t field_count(const struct field *list, size_t max)
 {
     if (!has_type(list, json_is_array(list->json), "a list"))
         return 0;
-    if (json_array_size(list->json) <= max)
-        return json_array_size(list->json);
-    field_fail(list, "has %zu items, and the limit is %zu", json_array_size(list->json), max);
-    return 0;
+    size_t count = json_array_size(list->json);
+    return field_fits(list, count, max, "items") ? count : 0;
 }
 
 struct field field_item(const struct field *list, size_t index)
@@ -125,13 +133,9 @@ struct field field_item(const struct field *list, size_t index)
 
 const char *field_text(struct field field, size_t max)
 {
-    if (!has_type(&field, json_is_string(field.json), "a string"))
+    if (!has_type(&field, json_is_string(field.json), "a string") ||
+        !field_fits(&field, json_string_length(field.json), max, "bytes"))
         return NULL;
-    if (json_string_length(field.json) > max) {
-        field_fail(&field, "is %zu bytes long, and the limit is %zu",
-                   json_string_length(field.json), max);
-        return NULL;
-    }
     const char *text = text_for_terminal(field.arena, json_string_value(field.json));
     if (strcmp(text, json_string_value(field.json)) == 0)
         return text;

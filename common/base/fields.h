@@ -35,6 +35,8 @@ struct field field_root(struct arena *arena, json_t *json, struct error *error);
 bool fields_ok(const struct field *field);
 /* Records an error for this field, unless there is one already. */
 void field_fail(const struct field *field, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Fails the field as `too_large` if `size` is above `max`. The unit is a plural: "bytes". */
+bool field_fits(const struct field *field, size_t size, size_t max, const char *unit);
 
 /* A member that must be there, if its object is. */
 struct field field_get(const struct field *object, const char *key);

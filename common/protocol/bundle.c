@@ -61,8 +61,7 @@ static struct file decode_file(const struct field *files, const char *name)
         field_fail(files, "a name must have no spaces around it");
     if (!json_is_string(field.json))
         field_fail(&field, "must be the file's text, and not a link or a folder");
-    if (json_string_length(field.json) > SOURCE_BYTES_MAX)
-        field_fail(&field, "is too large: the limit is %d bytes", SOURCE_BYTES_MAX);
+    field_fits(&field, json_string_length(field.json), SOURCE_BYTES_MAX, "bytes");
     if (!fields_ok(files))
         return file;
     file.size = json_string_length(field.json);
@@ -85,8 +84,7 @@ static struct file_set decode_files(const struct field *files)
 
     if (!json_is_object(files->json))
         field_fail(files, "must be an object, from each file's name to its text");
-    if (json_object_size(files->json) > BUNDLE_FILES_MAX)
-        field_fail(files, "is too large: the limit is %d files", BUNDLE_FILES_MAX);
+    field_fits(files, json_object_size(files->json), BUNDLE_FILES_MAX, "files");
     json_object_foreach (files->json, name, unused) {
         if (!fields_ok(files))
             break;
@@ -94,8 +92,7 @@ static struct file_set decode_files(const struct field *files)
         *LIST_PUSH(files->arena, &list) = file;
         total += file.size;
     }
-    if (total > BUNDLE_BYTES_MAX)
-        field_fail(files, "is too large: the limit is %d bytes in all", BUNDLE_BYTES_MAX);
+    field_fits(files, total, BUNDLE_BYTES_MAX, "bytes in all");
     return (struct file_set){list.items, list.count};
 }
 

@@ -192,9 +192,9 @@ static const char *field_pasted(const struct field *root, const char *key)
 {
     struct field field = field_optional(root, key);
 
-    if (field.json &&
-        (!json_is_string(field.json) || json_string_length(field.json) > PASTED_BYTES_MAX))
-        field_fail(&field, "must be text of at most %d bytes", PASTED_BYTES_MAX);
+    if (field.json && !json_is_string(field.json))
+        field_fail(&field, "must be a string");
+    field_fits(&field, json_string_length(field.json), PASTED_BYTES_MAX, "bytes");
     return arena_strdup(root->arena, json_string_value(field.json));
 }
 

@@ -1,6 +1,7 @@
 #include "server/web/parameters.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -13,7 +14,7 @@
 
 struct reply reply_invalid(const struct request *request)
 {
-    return reply_problem(400, &request->error);
+    return reply_problem(request->error.too_large ? 413 : 400, &request->error);
 }
 
 json_t *request_json(struct request *request)
@@ -84,6 +85,17 @@ bool parameter_choice(struct request *request, const char *name, const char *con
     return !text || *choice >= 0 || refuse_choice(request, name, names, count);
 }
 
+/* strptime() checks each part by itself, and loosely: it takes 31 February, "26" as a year of the
+ * first century, a 62nd second and an offset of 99 hours. */
+static bool time_exists(const struct tm *time)
+{
+    struct tm day = {.tm_year = time->tm_year, .tm_mon = time->tm_mon, .tm_mday = time->tm_mday};
+
+    timegm(&day);
+    return day.tm_mday == time->tm_mday && time->tm_year + 1900 >= 1000 && time->tm_sec <= 60 &&
+           labs(time->tm_gmtoff) < DAY_S;
+}
+
 static bool parse_time(char *text, int64_t *unix_s)
 {
     struct tm time = {0};
@@ -98,7 +110,7 @@ static bool parse_time(char *text, int64_t *unix_s)
         *rest = '+';
     if (rest && *rest)
         rest = strptime(rest, "%z", &time);
-    if (!rest || *rest)
+    if (!rest || *rest || !time_exists(&time))
         return false;
     int64_t offset_s = time.tm_gmtoff;
     *unix_s = timegm(&time) - offset_s;
@@ -113,7 +125,8 @@ bool parameter_time(struct request *request, const char *name, int64_t *unix_s)
         return false;
     return !text || parse_time(text_trim(request->arena, text), unix_s) ||
            error_set_field(&request->error, name,
-                           "must be a date or a time, such as 2026-01-31 or 2026-01-31T12:00:00Z");
+                           "must be a date or a time that exists, written like 2026-01-31 or "
+                           "2026-01-31T12:00:00Z");
 }
 
 bool parameter_factors(struct request *request, const char *name, size_t max,

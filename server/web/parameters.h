@@ -30,7 +30,7 @@ bool parameter_axis(struct request *request, const char *name, struct factor_lis
 /* The body, as a new reference. Returns NULL if it is not JSON. */
 json_t *request_json(struct request *request);
 
-/* 400, with the request's `error`. */
+/* 400 with the request's `error`, or 413 if that is about a size. */
 struct reply reply_invalid(const struct request *request);
 
 #endif

@@ -43,6 +43,8 @@ test("filters", async () => {
     "q=TITLE+zen+flto": 3,
     "q=nowhere": 0,
     "since=2001-01-01": 12,
+    "since=2000-02-29": 12,
+    "since=2016-12-31T23:59:60Z": 12,
     "since=2999-01-01T00:00:00.5%2B02:00": 0,
     "report=other": 0,
   };
@@ -60,7 +62,11 @@ test("a bad parameter is named", async () => {
     "/results?limit=0": "limit",
     "/results?limit=1&limit=2": "limit",
     "/results?cursor=x": "cursor",
-    "/results?since=yesterday": "since",
+    ...Object.fromEntries(
+      ["yesterday", "2026-02-31", "2025-02-29", "2100-02-29", "2026-04-31T00:00:00Z", "26-01-31", "2026-01-31T12:00:61Z", "2026-01-31T12:00:00-99:00"]
+        .flatMap((time) => [`/results?since=${time}`, `/findings?since=${time}`])
+        .map((path) => [path, "since"]),
+    ),
     "/results?flag=%00": "flag",
     "/results?flag=%ff": "flag",
     "/factors?compiler=gcc": "compiler",

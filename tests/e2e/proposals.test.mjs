@@ -105,7 +105,7 @@ test("a bad proposal is refused with its cause by agent and server, and nothing 
       [/does not use "spare.c"/, { ...caseFiles("bad"), "spare.c": "" }],
     ]) {
       const { status, json } = await propose(api, token, files);
-      assert.equal(status, 400);
+      assert.equal(status, cause.source.startsWith("too large") ? 413 : 400);
       assert.match(json.detail, cause);
     }
     assert.equal((await propose(api, undefined, caseFiles("good"))).status, 401);

@@ -68,16 +68,16 @@ test("a run that a machine had to skip is not asked of it again", async () => {
 });
 
 test("a bad offer is refused with its field", async () => {
-  for (const [field, body] of [
+  for (const [field, body, expected = 400] of [
     ["format", offer({ format: 2 })],
     ["machine", offer({ machine: undefined })],
     ["revisions[0].toolchains[0]", offer({ indexes: [4] })],
-    ["revisions[0].toolchains", offer({ toolchains: [] })],
-    ["toolchains", offer({ toolchains: Array(129).fill(OLD) })],
+    ["revisions[0].toolchains", offer({ toolchains: [] }), 413],
+    ["toolchains", offer({ toolchains: Array(129).fill(OLD) }), 413],
     ["threads[0]", offer({ threads: [0] })],
   ]) {
     const { status, json } = await api.call("POST", "/wanted-runs", { body });
-    assert.deepEqual([status, json.field], [400, field]);
+    assert.deepEqual([status, json.field], [expected, field]);
   }
 });
 
