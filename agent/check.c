@@ -138,12 +138,28 @@ static const struct command_option options[] = {
     {0},
 };
 
+static const char details[] =
+    "It works offline, and uses -O2 if no flags are given. It exits 2 if nothing could be run.\n"
+    "With --json, the report has 'affected' and a list of 'verdicts', each with a standing:\n"
+    "\n"
+    "  toolchain-bug     your own flags reach it; always exits 1\n"
+    "  further-flag      the bug is there, but needs a flag that you do not use\n"
+    "  permitted         a difference that your flags or the language allow\n"
+    "  nonportable-code  a faulty program breaks under your flags\n"
+    "  unexplained       a failure that the known cause does not account for\n"
+    "  accepted          named by --accept; never exits 1\n"
+    "  clear, untested   it passed, or could not be run; never exits 1\n"
+    "\n"
+    "The others exit 1 only with --strict. A bug is listed with its link and, if one is known,\n"
+    "a workaround that has just been seen to pass.\n";
+
 const struct command check_command = {
     .name = "check",
     .summary = "is this compiler with these flags affected? Exits 1 if so",
     .examples = "culprit-agent check --cc gcc --flags '-O3 -march=native'\n"
                 "culprit-agent check --cc gcc-12 --flags=-O2 --accept gcc-max-times-const "
                 "--junit culprit.xml\n",
+    .details = details,
     .options = {options, selection_options, matrix_options, lab_options, sandbox_options},
     .run = check,
 };

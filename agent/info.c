@@ -147,11 +147,31 @@ static enum exit_status info(const struct settings *settings, struct error *erro
     return ok ? EXIT_DONE : EXIT_TROUBLE;
 }
 
+static const char details[] =
+    "A toolchain is a compiler with the assembler, linker and libraries that it really uses.\n"
+    "The agent looks on PATH, in conda environments, Spack trees, Red Hat's toolsets and CUDA\n"
+    "toolkits, and under /opt/nvidia/hpc_sdk and /opt/intel/oneapi. What it finds is left out\n"
+    "if it is broken or builds for another machine. What you name must be usable.\n"
+    "\n"
+    "--cc takes a name or a path, and gfortran-12 also gives gcc-12 and g++-12. It sees through\n"
+    "links, ccache, sccache, distcc, icecc and MPI wrappers. A script of your own is run as it\n"
+    "is. A GCC that was configured with --with-as cannot take --as. Debian's GCC takes its\n"
+    "assembler from PATH, so putting one first there also works, and is recorded.\n"
+    "\n"
+    "Modules need bash, and Lmod or Environment Modules. Those that you had loaded stay loaded,\n"
+    "unless the load fails with them. Your own shell is never changed. --all-modules loads each\n"
+    "module that is named like a compiler by itself, so one that appears only once another is\n"
+    "loaded needs --module.\n"
+    "\n"
+    "A toolchain inherits only PATH and LD_LIBRARY_PATH, and from a module also LIBRARY_PATH,\n"
+    "CPATH, C_INCLUDE_PATH and CPLUS_INCLUDE_PATH.\n";
+
 const struct command info_command = {
     .name = "info",
     .summary = "show this machine and its toolchains, as they would be sent",
     .examples = "culprit-agent info\n"
                 "culprit-agent info --module 'gcc/12 cuda/12' --json\n",
+    .details = details,
     .options = {lab_options, sandbox_options, identity_options, info_options},
     .run = info,
 };

@@ -124,12 +124,31 @@ static const struct command_option options[] = {
     {0},
 };
 
+static const char details[] =
+    "It prints each variant's revision. It runs no compiler and expands no macros, so its\n"
+    "warnings are hints. These are errors, and exit 2:\n"
+    "\n"
+    "  - a manifest that does not load, or has a flag off the allow-list\n"
+    "  - an included file that is not in 'sources'\n"
+    "  - an id that a built-in reproducer or another folder has\n"
+    "\n"
+    "These are warnings:\n"
+    "\n"
+    "  - a source that no variant lists, or that is listed and never used\n"
+    "  - a check that is only declared, only reported, or of two types\n"
+    "  - a check with no derivation\n"
+    "  - a float under the 'fp' axis with no permit or allowed error\n"
+    "  - parallel regions without 'openmp'; CUDA code that never skips\n"
+    "  - a setting with no effect, or an unknown compiler family\n"
+    "  - an id that is not the folder's name\n";
+
 const struct command lint_command = {
     .name = "lint",
     .operands = "DIR...",
     .summary = "Check a reproducer's folder, or a folder of them",
     .examples = "culprit-agent lint my-case\n"
                 "culprit-agent lint --strict reproducers\n",
+    .details = details,
     .options = {options},
     .run = lint_run,
 };

@@ -199,12 +199,22 @@ static enum exit_status propose(const struct settings *settings, struct error *e
     return ok ? EXIT_DONE : EXIT_TROUBLE;
 }
 
+static const char details[] =
+    "It lints the folder, runs it here, lists the files and asks before it sends them with the\n"
+    "results. The files are not scrubbed. Anyone with the link can read them, and once they are\n"
+    "approved everyone can. A rejected proposal's files are deleted. Propose the folder again\n"
+    "to replace a pending proposal, or to offer a new revision.\n"
+    "\n"
+    "A proposal is refused if it has a link, a file that is not UTF-8, an absolute or parent\n"
+    "path as a file's name or in an #include, or a manifest that does not load.\n";
+
 const struct command propose_command = {
     .name = "propose",
     .operands = "DIR",
     .summary = "offer a reproducer for everyone's agents to run, with this machine's results",
     .examples = "culprit-agent propose my-case --server https://culprit.example\n"
                 "culprit-agent propose my-case --dry-run\n",
+    .details = details,
     .options = {matrix_options, lab_options, delivery_options, identity_options, sandbox_options},
     .run = propose,
 };

@@ -233,12 +233,39 @@ static const struct command_option options[] = {
     {0},
 };
 
+static const char details[] =
+    "Every reproducer's most telling flag list runs before any one's second, so a short run\n"
+    "still sees the whole catalogue. Ctrl-C or SIGTERM keeps the results so far. The agent\n"
+    "keeps to its CPU affinity and its cgroup's quota.\n"
+    "\n"
+    "Diagnoses take about as long as the rest, and a quarter of a --budget is kept for them. A\n"
+    "budget leaves out what was tried for the same server and has not changed since.\n"
+    "\n"
+    "With --server, the run starts with at most 48 runs that the server asks for, if it answers\n"
+    "within five seconds. They stay within --only, --cc, --module, --flags and --threads, and\n"
+    "never come from --reproducers. A GCC may be paired with any other's assembler. Without\n"
+    "--flags they have at most 32 allow-listed flags and no -D or -U, and without --threads the\n"
+    "manifest's count or up to 16.\n"
+    "\n"
+    "CUDA reproducers run on each GPU that CUDA_VISIBLE_DEVICES shows, built for that card.\n"
+    "With no GPU they are skipped, but the instructions that a manifest asks about are still\n"
+    "counted, for nvcc's oldest and newest target. PTX counts need only nvcc, and SASS counts\n"
+    "nvdisasm.\n"
+    "\n"
+    "Build products and compilers' answers are kept in ~/.cache/culprit, which holds at most\n"
+    "512 MiB and is safe to delete. A cached binary is always run again. For a reproducer id, a\n"
+    "folder in --reproducers wins over the signed catalogue, and that over the built-in one. A\n"
+    "signed reproducer that this agent cannot load is skipped, with the reason.\n"
+    "\n"
+    "'info --help' says how compilers are found, and 'submit --help' how results are sent.\n";
+
 const struct command run_command = {
     .name = "run",
     .summary = "run the catalogue on this machine's compilers",
     .examples = "culprit-agent run --server https://culprit.example --budget 5m\n"
                 "culprit-agent run --only qr-rank-fma --cc gcc-12 --flags '-O2 -march=native'\n"
                 "culprit-agent run --module 'gcc/12 cuda/12' --out report.json\n",
+    .details = details,
     .options = {options, selection_options, matrix_options, lab_options, delivery_options,
                 identity_options, sandbox_options},
     .run = run,

@@ -91,12 +91,29 @@ static enum exit_status submit(const struct settings *settings, struct error *er
     return delivered && taken == files.count ? EXIT_DONE : EXIT_TROUBLE;
 }
 
+static const char details[] =
+    "A FILE has at most 256 MiB and a million results, and '-' is standard input. Each is\n"
+    "scrubbed again with this host's names, and its link is printed. A bad file holds up no\n"
+    "other, and sending one twice does no harm. The exit status is 2 unless the server has\n"
+    "everything.\n"
+    "\n"
+    "Each batch waits in ~/.local/state/culprit/servers/*/outbox, or under XDG_STATE_HOME,\n"
+    "until the server acknowledges it. What is left goes with the next run or submit to that\n"
+    "server. One that the server refuses moves to rejected/, beside its reason, and is a report\n"
+    "that submit can read. Redirects are not followed: submit the outbox's files to the new\n"
+    "address.\n"
+    "\n"
+    "Without --ca-file, a server is verified with CURL_CA_BUNDLE, SSL_CERT_FILE or the system's\n"
+    "bundle. no_proxy is honoured, and loopback never goes through a proxy. Consent is kept for\n"
+    "each server. With no terminal and no consent, the agent stops with an error.\n";
+
 const struct command submit_command = {
     .name = "submit",
     .operands = "FILE...",
     .summary = "send reports made elsewhere, or with no FILE only what earlier runs left",
     .examples = "culprit-agent submit node1.json node2.json --server https://culprit.example.org\n"
                 "culprit-agent submit node1.json --dry-run\n",
+    .details = details,
     .options = {delivery_options},
     .run = submit,
 };

@@ -82,6 +82,30 @@ static const struct command_option options[] = {
     {0},
 };
 
+static const char details[] =
+    "Without --cc and --flags it tries every compiler found, at each optimization level, target\n"
+    "and floating-point mode. -I, -l and -L work in --flags too, and Fortran files may come in\n"
+    "any order. OpenMP is noticed, and runs with 16 threads and then with 2. It takes up to 200\n"
+    "files of 16 MiB each, 256 MiB of input, and 16 MiB of output.\n"
+    "\n"
+    "A program that gives a failing exit status in any build checks itself, and its status\n"
+    "decides. One that only prints is compared with what the suspect and another compiler print\n"
+    "unoptimized, with strict floating point (-G -fmad=false for nvcc). Spacing never matters.\n"
+    "If those two disagree, the other's output is used, and the verdict says so.\n"
+    "\n"
+    "The program runs in a sandbox, in an empty folder, and may read a file that an argument\n"
+    "names. If it needs more, every build fails: use --sandbox none. The exit status is 2 if it\n"
+    "does not compile, cannot run here, or has no stable output to compare with.\n"
+    "\n"
+    "--markdown leaves out your paths and names, but quotes your sources and input as they are.\n"
+    "Its assembly diff needs the system's diff, and for an assembler's fault objdump.\n"
+    "\n"
+    "A --script runs in the current folder, with CC, CXX, FC, F77, CFLAGS, CXXFLAGS, FFLAGS,\n"
+    "FCFLAGS and LDFLAGS set. It must rebuild from clean, and exit 0 to pass or 125 to skip.\n"
+    "The likeliest cures go first, so FMA contraction takes two builds. An interruption, a\n"
+    "SIGKILL or status 126 or 127 is no failure: the search stops, and the same command goes on\n"
+    "with it.\n";
+
 const struct command try_command = {
     .name = "try",
     .operands = "FILE...",
@@ -89,6 +113,7 @@ const struct command try_command = {
     .examples = "culprit-agent try sum.c --cc gcc --flags '-O3 -march=native'\n"
                 "culprit-agent try solver.f90 --input case.txt --tolerance 1e-12 --markdown\n"
                 "culprit-agent try --script ./build-and-test.sh --flags '-O2 -march=znver3'\n",
+    .details = details,
     .options = {options, subject_options, matrix_options, lab_options, sandbox_options},
     .run = try,
 };

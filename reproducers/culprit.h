@@ -1,7 +1,9 @@
 /* How a reproducer reports its values. See docs/reproducers.md.
  *
  * The functions live in culprit.c, which is compiled without the flags under test, so that those
- * flags cannot change how a value is turned into bits. */
+ * flags cannot change how a value is turned into bits. Each call writes one line,
+ * `culprit-check NAME TYPE 0xBITS`, to the file named by CULPRIT_CHECKS, or to standard output when
+ * that is unset. The exit status is one more check, in which abort() counts as 134. */
 #ifndef CULPRIT_H
 #define CULPRIT_H
 

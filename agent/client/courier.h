@@ -1,4 +1,15 @@
-/* Carries the outbox to the server, one round at a time. Waiting between rounds is the caller's. */
+/* Carries the outbox to the server, one round at a time. Waiting between rounds is the caller's.
+ *
+ * What it does depends on the server's answer:
+ *
+ * - Nothing, 408, 429 or 5xx: another round follows after 0.25 to 32 s, with jitter, and never
+ *   sooner than Retry-After (up to an hour). After the run, delivery stops at five failures in a
+ *   row, or with Retry-After when its patience ends: 30 s, or 2 s after a signal.
+ * - 400, 409, 413 or 422: the batch is set aside with the reason, and the rest go on.
+ * - 401: it registers anew, once, and keeps the old token for `forget`. A token that the user
+ *   gave is never replaced.
+ * - A redirect, a bad certificate, 403, or a page that is not the API's: the batches are kept,
+ *   and the user is told why. */
 #ifndef CULPRIT_CLIENT_COURIER_H
 #define CULPRIT_CLIENT_COURIER_H
 

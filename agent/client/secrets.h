@@ -3,7 +3,11 @@
  * A path becomes `<path>`, and keeps its last part only if that names a source file, an object or
  * a well-known tool. An address becomes `<url>` or `<user>@<host>`, and a name `<user>` or
  * `<host>`. A name that is also an ordinary word, such as "root", "gcc" or "debian", gives nobody
- * away by itself, so it goes only as part of a path or an address. */
+ * away by itself, so it goes only as part of a path or an address.
+ *
+ * Ordinary are names of one or two letters, common ones, and any word of the built-in catalogue.
+ * A compiler's own options, such as -march=skylake, are never changed, and the addresses of GCC,
+ * LLVM, binutils and the distributions' bug trackers stay. */
 #ifndef CULPRIT_CLIENT_SECRETS_H
 #define CULPRIT_CLIENT_SECRETS_H
 

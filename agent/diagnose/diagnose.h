@@ -1,4 +1,44 @@
-/* Finds the cause of a failure by experiment. docs/diagnosis.md describes the method. */
+/* Finds the cause of a failure by experiment. The first of these that explains it gives the
+ * cause:
+ *
+ * 1. ASan, UBSan or gfortran's run-time checks find a fault: `nonportable-code`, but
+ *    `undetermined` for an invalid value that another family does not make.
+ * 2. Three times the time limit, arrays on the heap, or ASan shows that it was only slow or out
+ *    of stack: `undetermined`.
+ * 3. It passes with strict floating point: `permitted-optimization`.
+ * 4. It passes with -fno-strict-aliasing: `nonportable-code`. So too where warnings of undefined
+ *    behaviour, link-time type mismatches or poisoned variables show a fault.
+ * 5. It passes with -fwrapv, -fno-tree-pta, -fno-lifetime-dse, -fno-frontend-optimize, or
+ *    without `restrict`: `undetermined`.
+ * 6. The same assembly passes ten times through another assembler or linker: a `toolchain-bug`
+ *    in that tool.
+ * 7. A floating-point OpenMP reduction passes without OpenMP: `test-too-strict`.
+ * 8. Math functions or complex arithmetic are evaluated in another way than unoptimized, or it
+ *    prints a NaN: `undetermined`.
+ *
+ * Only then is the compiler blamed, and only if no other family fails, and the failure is steady
+ * and needs no second thread. The program must pass unoptimized or with another version of the
+ * same compiler; Fortran must pass with some other compiler. Any of these signs leaves the cause
+ * `undetermined`, and the verdict names it:
+ *
+ * - The sanitizers could not finish, or change the answer without a report. It is then not
+ *   cleared, or depends on addresses or unset memory. No sanitizer is run on GPU code.
+ * - A warning such as -Wreturn-type or -Wformat hints at a fault that no sanitizer finds.
+ * - It has inline assembly, setjmp, a signal handler or threads of its own. No check verifies
+ *   constraints, `volatile` or locking.
+ * - It uses the likes of fesetround or __OPTIMIZE__, its own operator new, or a clock where
+ *   output is compared. Optimizing may rightly change its answer.
+ *
+ * Even then the bug is called likely, since silent sanitizers prove nothing, and the verdict
+ * says if no other compiler confirms it. `try` compares with every compiler on the machine, and
+ * `run` only with those that it tests.
+ *
+ * Workarounds come from group testing over an ordered list: flags that take back a permit,
+ * single optimizations (for GCC, all that `-Q --help=optimizers` shows to be on), broad ones,
+ * -mno- flags and lower levels. The earliest flag that cures is found, or a set of up to three
+ * where none does alone. The smallest flags are found by dropping each flag, and then opening -O
+ * levels, -march and -ffast-math into their parts. No step may grant a permit that the failing
+ * build lacked. */
 #ifndef CULPRIT_DIAGNOSE_DIAGNOSE_H
 #define CULPRIT_DIAGNOSE_DIAGNOSE_H
 

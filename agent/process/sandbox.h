@@ -1,5 +1,24 @@
-/* Chooses how subprocesses are confined, and proves that it holds. docs/sandbox.md has the rules.
- */
+/* Chooses how subprocesses are confined, and proves that it holds: a test process must fail to
+ * open a file outside its folder, to make a socket, and to signal the agent.
+ * docs/volunteering.md has the levels, the limits and the gaps.
+ *
+ * - Files are as file_rules.c lists them. A toolchain under the home folder is readable, and the
+ *   rest of home is not. No descriptor is inherited.
+ * - System calls are those that computing, threads and files need. That leaves no network or
+ *   local sockets, ptrace, io_uring, BPF, namespaces, keyrings, System V IPC, symbolic links or
+ *   terminal control, and no signals to outsiders. A GPU program may also call the driver and
+ *   listen on a local socket, but cannot connect or accept. That profile follows published
+ *   accounts of what CUDA needs, and has not been run on a GPU.
+ * - Landlock does not guard a file's mode and times. A linker needs those calls, so a compiler
+ *   has them; a program under test does not, even in its own folder.
+ * - Under Landlock before Linux 6.12, and at the `seccomp` level, a program can signal only its
+ *   first process or its whole group, not one child.
+ * - LeakSanitizer needs ptrace, so leak detection is off. The other sanitizers work.
+ * - LLVM's OpenMP runtime needs a file in /dev/shm. Landlock gives it that one file, and a
+ *   program that forks with a runtime that needs a second is skipped. Under bubblewrap, /dev/shm
+ *   is the job's folder.
+ * - Unless --nice is 0, the work also has the lowest best-effort I/O class, and is the first to
+ *   go when memory runs out. */
 #ifndef CULPRIT_PROCESS_SANDBOX_H
 #define CULPRIT_PROCESS_SANDBOX_H
 

@@ -1,4 +1,8 @@
-/* Private folders for subprocesses to work in. Safe from any number of threads. */
+/* Private folders for subprocesses to work in. Safe from any number of threads.
+ *
+ * They lie in the first of $TMPDIR, /tmp, /var/tmp and ~/.cache/culprit that has 64 MB free, is
+ * not mounted noexec, and has no character in its name that a shell or a compiler would split
+ * at. If the agent is killed, the next run on that machine removes them. */
 #ifndef CULPRIT_PROCESS_SCRATCH_H
 #define CULPRIT_PROCESS_SCRATCH_H
 

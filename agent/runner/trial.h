@@ -1,4 +1,10 @@
-/* One variant, built and run under one configuration: the unit of all the agent's work. */
+/* One variant, built and run under one configuration: the unit of all the agent's work.
+ *
+ * A failure is run three times before it is believed. These are `skipped`, never misbehaviour:
+ * code that the CPU lacks the instructions for, a flag that the compiler does not know, a CUDA
+ * error, a full disk or another limit, a failure that needs a flag which changes types or traps
+ * (such as -fdefault-real-8), a program that is killed from outside or cannot be started, and
+ * everything from a toolchain that fails its control for that language, OpenMP runtime or GPU. */
 #ifndef CULPRIT_RUNNER_TRIAL_H
 #define CULPRIT_RUNNER_TRIAL_H
 

@@ -1,4 +1,7 @@
-/* A variant's default flag lists. */
+/* A variant's default flag lists.
+ *
+ * With the `march` and `fp` axes, gcc gets 22 lists, and then the variant's own. nvcc takes
+ * about a second a build, so its flags are tried one at a time. */
 #include "agent/toolchain/toolchain.h"
 #include "common/base/text.h"
 

@@ -1,5 +1,23 @@
 /* The liberties that a compiler's own answers show it may take. Pure.
- * Where an answer leaves a permit in doubt, it is granted. */
+ * Where an answer leaves a permit in doubt, it is granted.
+ *
+ * These cases are the less obvious ones:
+ *
+ *     any default                        contract, whether or not the target has FMA
+ *     gcc -std=c11, and other ISO modes  no contract; for C only, and not under fast-math
+ *     gcc -ffast-math -ffp-contract=off  no contract
+ *     clang, the same in either order    contract, since some versions fuse anyway
+ *     -Ofast -fno-fast-math              flush, since crtfastmath.o is linked
+ *     -O0 -ffast-math                    the same
+ *     -mfpmath=387, -m32                 excess-precision
+ *     -fopenmp, -fopenmp-simd            reduction-order
+ *     Fortran                            limited-complex
+ *     gfortran above -O0                 approximate, where it declares glibc's vector math
+ *     nvcc -ftz=true                     flush
+ *     nvcc -prec-div=false               reciprocal and approximate
+ *     nvcc -prec-sqrt=false              approximate
+ *     nvcc -Xcompiler                    also what the host compiler grants for those flags
+ *     NVIDIA HPC, Intel and Cray         all of fast-math, less what family.c's rules revoke */
 #ifndef CULPRIT_TOOLCHAIN_PERMITS_H
 #define CULPRIT_TOOLCHAIN_PERMITS_H
 

@@ -1,4 +1,19 @@
-/* The toolchains on this machine, and what a flag list means to each. */
+/* The toolchains on this machine, and what a flag list means to each.
+ *
+ * Nothing is assumed where the compiler can be asked. `--version` gives its family, version and
+ * build string, less any word that looks like a path or address; `-Wa,--version` its assembler
+ * (`gnu`, or `llvm` for clang's own); and `-Wl,--version` its linker (`bfd`, `gold`, `lld` or
+ * `mold`). The runtimes are always those of its default flags, and their `build` is the file's
+ * build id, or a digest if it has none. Links to one compiler count once, and so do copies whose
+ * descriptions are the same. nvcc gets the first host compiler that its headers accept: one in
+ * its own folder, then those on PATH, with the plain g++ before the numbered ones.
+ *
+ * For a flag list, the driver is asked which commands it would run, so flag order, defaults,
+ * specs files and wrapper scripts all count. GCC and clang also show their predefined macros,
+ * and GCC its optimizers. flang and the NVIDIA HPC and Intel Fortran compilers do not list a
+ * processor's features, so a table has the common ones, and any other target is skipped. Answers
+ * are cached under the size and times of the compiler, its assembler, linker and libraries, and
+ * the CPU's model. */
 #ifndef CULPRIT_TOOLCHAIN_TOOLCHAIN_H
 #define CULPRIT_TOOLCHAIN_TOOLCHAIN_H
 

@@ -1,5 +1,10 @@
 /* Findings: the simplest rules that separate one revision's misbehaving results from its passing
- * ones. docs/findings.md describes the method and the JSON.
+ * ones. infer/ballot.h says whose results count, and infer/learn.h how rules are chosen.
+ *
+ * A rule that two trusted volunteers stand behind takes its conditions, status, versions, cause and
+ * workarounds from trusted results only. Other results change its counts, and can give separate
+ * findings. Two aspects of the flags that only ever came together, such as an ISA feature and an -O
+ * level, are not reported as confounded.
  *
  *     const struct findings *found = findings_infer(arena, &evidence, &(struct findings_options){
  *         .previous = stored, .now_s = time(NULL)});

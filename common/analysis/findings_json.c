@@ -1,4 +1,4 @@
-/* Findings as JSON. docs/findings.md gives the shape. */
+/* Findings as JSON. server/openapi.json gives the shape. */
 #include "common/analysis/findings.h"
 
 const char *const outcome_class_names[CLASS_COUNT] = {"fails", "compiler-crash", "differs"};

@@ -38,7 +38,7 @@ static void print_program_help(struct arena *arena, const struct program *progra
     printf("\nExamples:\n");
     for (size_t i = 0; i < program->command_count; i++)
         print_indented(arena, program->commands[i]->examples, 1);
-    printf("\n'%s COMMAND --help' lists a command's options, and --version gives the version.\n"
+    printf("\n'%s COMMAND --help' explains a command, and --version gives the version.\n"
            "--man prints the manual page, and '--completion bash' (or zsh) a completion script.\n",
            program->name);
 }
@@ -57,6 +57,8 @@ static void print_command_help(struct arena *arena, const struct program *progra
                option->help, option->repeats ? " (repeatable)" : "");
     printf("\nExamples:\n");
     print_indented(arena, command->examples, SIZE_MAX);
+    if (command->details)
+        printf("\n%s", command->details);
     printf("\nAn option such as --some-name can also be set by the variable CULPRIT_SOME_NAME,\n"
            "or by a line 'some-name = VALUE' in ~/.config/culprit/%s.\n",
            program->config_name);

@@ -32,6 +32,7 @@ struct command {
     const char *operands; /* such as "FILE..."; NULL if it takes none */
     const char *summary;
     const char *examples; /* lines, each ending in a newline */
+    const char *details;  /* lines too, with an empty one between paragraphs; may be NULL */
     const struct command_option *options[COMMAND_OPTION_TABLES_MAX];
     /* Returns the exit status. An error left with EXIT_TROUBLE is printed. */
     enum exit_status (*run)(const struct settings *settings, struct error *error);

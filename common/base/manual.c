@@ -13,15 +13,15 @@ static const char *roff(struct arena *arena, const char *text)
     static const char *const names[] = {"\\e", "\\-", "\\(aq", "\\(dq", "\\(ga", "\\(ti", "\\(ha"};
     struct buffer out = {0};
 
-    if (*text == '.')
-        buffer_add_text(&out, "\\&");
-    for (; *text; text++) {
-        const char *found = strchr(special, *text);
+    for (const char *at = text; *at; at++) {
+        const char *found = strchr(special, *at);
 
+        if (*at == '.' && (at == text || at[-1] == '\n'))
+            buffer_add_text(&out, "\\&");
         if (found)
             buffer_add_text(&out, names[found - special]);
         else
-            buffer_add(&out, text, 1);
+            buffer_add(&out, at, 1);
     }
     return buffer_finish(&out, arena);
 }
@@ -45,6 +45,8 @@ static void print_command(struct arena *arena, const char *program, const struct
     for (size_t i = 0; i < examples.count; i++)
         printf("%s\n", roff(arena, examples.items[i]));
     printf(".EE\n.RE\n");
+    if (command->details)
+        printf(".PP\n%s", roff(arena, command->details));
 }
 
 void manual_print(struct arena *arena, const struct program *program)
@@ -69,6 +71,7 @@ void manual_print(struct arena *arena, const struct program *program)
         "Lines of the form \\fBsome\\-name = \\fIVALUE\\fR, for all commands.\n"
         "\\fBXDG_CONFIG_HOME\\fR moves the folder, and \\fB\\-\\-config\\fR names another file.\n",
         program->config_name);
+    printf(".SH OUTPUT\nResults go to standard output, and progress to standard error.\n");
     printf(".SH EXIT STATUS\n.TP\n0\nDone.\n.TP\n1\n"
            "The command asks a question, and its answer is that something is wrong.\n"
            ".TP\n2\nBad usage, or the job could not be done.\n");

@@ -1,5 +1,16 @@
 /* An edition is one signed catalogue: what a maintainer adds to the built-in reproducers, and
- * takes from them. docs/catalogue.md describes the file. */
+ * takes from them.
+ *
+ * The file is JSON, {"format": 1, "key", "signature", "content"}, with Ed25519 keys and
+ * signatures in hex. The signature covers "culprit catalogue 1", a newline and `content`, which
+ * is itself JSON text with these members:
+ *
+ *     sequence     a number that rises with each signing
+ *     expires      seconds since 1970
+ *     reproducers  by id, the text of each file by name
+ *     retired      ids
+ *     handovers    each earlier `key`, oldest first, with its `signature` over
+ *                  "culprit handover 1", a newline and the next key */
 #ifndef CULPRIT_PROTOCOL_EDITION_H
 #define CULPRIT_PROTOCOL_EDITION_H
 

@@ -1,4 +1,7 @@
-/* A variant's revision: a hash of what is built, how it is run, and what is expected. */
+/* A variant's revision: a hash of what is built, how it is run, and what is expected.
+ *
+ * Prose, permits, axes and the harness are not part of it, and neither are line endings or a
+ * byte order mark. */
 #include <ctype.h>
 #include <string.h>
 

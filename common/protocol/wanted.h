@@ -1,4 +1,4 @@
-/* What an agent offers to do, and the runs that a server wants of it. docs/api.md has the JSON.
+/* What an agent offers to do, and the runs that a server wants of it. openapi.json has the JSON.
  * Both sides hold each run against the offer, since an agent takes no server's word for it. */
 #ifndef CULPRIT_PROTOCOL_WANTED_H
 #define CULPRIT_PROTOCOL_WANTED_H

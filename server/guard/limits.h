@@ -1,4 +1,4 @@
-/* The limits that an operator can set. docs/operating.md lists them with the fixed ones. */
+/* The limits that an operator can set. docs/operating.md lists them. */
 #ifndef CULPRIT_GUARD_LIMITS_H
 #define CULPRIT_GUARD_LIMITS_H
 

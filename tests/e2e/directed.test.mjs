@@ -127,13 +127,13 @@ describe("a server's requests", { concurrency: 2 }, () => {
     assert.match(report.stderr, /Refusing 2 runs[^]*Starting with 1 run/);
   });
 
-  test("the offer has only what the privacy page lists", async (t) => {
+  test("the offer has only what the volunteer's page lists", async (t) => {
     const server = await mockServer(t);
     const { machine, toolchains } = await run(server.url, [...once, "--flags", "-O1 -I/opt/site"], { home });
     const [{ body }] = offers(server);
     const { revisions, ...rest } = JSON.parse(body);
     assert.deepEqual(rest, { format: 1, machine, toolchains, flags: [["-O1"]], threads: [2] });
-    const section = readFileSync(join(root, "docs/privacy.md"), "utf8").split("## Asking which")[1].split("\n## ")[0];
+    const section = readFileSync(join(root, "docs/volunteering.md"), "utf8").split("## Other requests")[1].split("\n## ")[0];
     for (const key of ["revisions", ...Object.keys(rest), ...Object.keys(revisions[0])]) assert.ok(section.includes(`\`${key}\``), key);
   });
 

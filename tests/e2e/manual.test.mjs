@@ -20,7 +20,8 @@ async function commandsOf(program) {
     const name = line.split(" ")[0];
     const help = await printed(program, name, "--help");
     const options = section(help, "Options");
-    commands.push({ name, options, flags: options.map((option) => option.split(" ")[0]), examples: section(help, "Examples") });
+    const details = help.split("\nExamples:\n")[1].split("\n\n").slice(1, -1).map((paragraph) => paragraph.trim());
+    commands.push({ name, options, flags: options.map((option) => option.split(" ")[0]), examples: section(help, "Examples"), details });
   }
   return commands;
 }
@@ -54,15 +55,15 @@ for (const program of ["culprit-agent", "culprit-server"]) {
   const commands = await commandsOf(program);
 
   describe(program, () => {
-    test("the manual page has every command, option and example, ready to copy", async () => {
+    test("the manual page has every command, option, example and detail, ready to copy", async () => {
       const input = await printed(program, "--man");
       const page = await output("groff", ["-man", "-Tutf8", "-P-cbou", "-ww", "-rLL=500n"], { input });
       const parts = page.split(new RegExp(`^ {3}${program} `, "m")).slice(1);
       const flat = (text) => text.replace(/\s+/g, " ");
 
       assert.deepEqual(parts.map((part) => part.split(/\s/)[0]), commands.map(({ name }) => name));
-      for (const [i, { options, examples }] of commands.entries()) {
-        for (const line of [...options, ...examples]) assert.ok(flat(parts[i]).includes(flat(line)), line);
+      for (const [i, { options, examples, details }] of commands.entries()) {
+        for (const line of [...options, ...examples, ...details]) assert.ok(flat(parts[i]).includes(flat(line)), line);
       }
     });
 

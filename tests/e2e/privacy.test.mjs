@@ -1,4 +1,4 @@
-// No name or path leaves the machine, and docs/privacy.md lists all that does.
+// No name or path leaves the machine, and docs/volunteering.md lists all that does.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { chmodSync, mkdirSync, readFileSync } from "node:fs";
@@ -9,7 +9,7 @@ import { agentOnHost, cannotNameHost, mockServer } from "./support/uploads.mjs";
 
 const [user, host, folder] = ["quillfeather", "marzipan7", "Snorkel Grant"];
 const secrets = /quillfeather|marzipan|snorkel|grant\b|culprit-test-/i;
-const page = readFileSync(join(root, "docs/privacy.md"), "utf8");
+const page = readFileSync(join(root, "docs/volunteering.md"), "utf8");
 
 /** A gcc under the user's home, whose version and errors name the user, the host and the folder. */
 function talkativeSetUp() {
@@ -44,7 +44,7 @@ function assertListed(keys) {
   const table = page.split("## Every field sent")[1].split("\n## ")[0];
   const listed = [...table.matchAll(/^\|([^|]*\|[^|]*)\|/gm)].flatMap((row) => row[1].match(/`[^`]+`/g) ?? []);
   const names = new Set(listed.flatMap((name) => name.slice(1, -1).split(".")));
-  assert.deepEqual([...keys].filter((key) => !names.has(key)), [], "fields that docs/privacy.md lacks");
+  assert.deepEqual([...keys].filter((key) => !names.has(key)), [], "fields that docs/volunteering.md lacks");
 }
 
 test("distinctive user, host and folder names are in no report", async (t) => {
@@ -77,7 +77,7 @@ test("distinctive user, host and folder names are in no report", async (t) => {
 });
 
 // Decoding names every field, also those that a run on this machine does not produce.
-test("the privacy page lists every field of the protocol", () => {
+test("the volunteer's page lists every field of the protocol", () => {
   const source = ["report", "environment", "result", "diagnosis"]
     .map((name) => readFileSync(join(root, "common/protocol", `${name}.c`), "utf8"))
     .join("");

@@ -1,5 +1,8 @@
 /* What a program under test prints: its check lines, and output that is compared with another's.
- * After a NUL may come that other output. */
+ * After a NUL may come that other output.
+ *
+ * No value is made up, and no later line hides a wrong one. An output matches itself, however it
+ * is spaced. */
 #include <string.h>
 
 #include "agent/runner/check_lines.h"

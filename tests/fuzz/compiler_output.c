@@ -1,5 +1,8 @@
 /* What compilers print: banners, drivers' plans, macros, complaints and listings. Each reader gets
- * the same text, since any compiler may print anything. */
+ * the same text, since any compiler may print anything.
+ *
+ * The server must accept whatever is read. A full disk is never an accusation, and a path is
+ * always scrubbed. */
 #include <string.h>
 
 #include "agent/client/secrets.h"

@@ -1,4 +1,7 @@
-/* A config file, and the numbers and durations in it. */
+/* A config file, and the numbers and durations in it.
+ *
+ * An error names the file, a flag wins, numbers keep their bounds, and CRLF and a byte order
+ * mark change nothing. */
 #include <string.h>
 
 #include "common/base/command.h"

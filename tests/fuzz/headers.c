@@ -1,5 +1,8 @@
 /* What the server reads of a request before it trusts it: X-Forwarded-For, Accept-Encoding, and the
- * shape of a body. Each reader gets the same text. */
+ * shape of a body. Each reader gets the same text.
+ *
+ * A client cannot choose the address that limits count, and the nesting that is found before
+ * parsing is the real one. */
 #include <string.h>
 
 #include "server/guard/address.h"

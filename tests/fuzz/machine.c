@@ -1,6 +1,8 @@
 /* What a machine says of itself. The input is /proc/cpuinfo, /etc/os-release, /proc/self/cgroup and
  * a cgroup's cpu.max, with NULs between them. Its bytes also serve as CPUID leaves, as AArch64's
- * registers, and as a runtime library. */
+ * registers, and as a runtime library.
+ *
+ * The server must accept the description. AVX is never claimed without the kernel's support. */
 #include <string.h>
 
 #include "agent/fingerprint/cpu.h"

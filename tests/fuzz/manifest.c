@@ -1,5 +1,8 @@
 /* A reproducer's folder, and the flag policy that guards it. The input is a manifest, then the name
- * and text of each other file, with NULs between them. */
+ * and text of each other file, with NULs between them.
+ *
+ * No accepted flag or name may hold a path or run a program. The revision must survive storing,
+ * CRLF and a byte order mark. */
 #include <string.h>
 
 #include "common/base/text.h"

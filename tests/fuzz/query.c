@@ -1,5 +1,8 @@
 /* A request to a server with some results in it, through the dispatcher and the real handlers. The
- * input is a path and query. After a NUL may come a body, which makes it a POST. */
+ * input is a path and query. After a NUL may come a body, which makes it a POST.
+ *
+ * The answer is never a 5xx, and a 400 is problem JSON. Markup is escaped, and a value survives
+ * a link. */
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,4 +1,7 @@
-/* A report, as the server and `submit` take it: decoded, judged, encoded again and scrubbed. */
+/* A report, as the server and `submit` take it: decoded, judged, encoded again and scrubbed.
+ *
+ * It must encode and decode to the same, also after scrubbing. Judging must ignore the report's
+ * own `want`, and a permit never accuse. */
 #include <string.h>
 
 #include "agent/client/scrub.h"

@@ -2,7 +2,8 @@
  *
  * A cell is one profile, toolchain and build. In it a volunteer with n machines weighs 2 - 1/n
  * votes, so two volunteers outweigh any cluster. Where a trusted volunteer has voted, all the
- * untrusted ones together weigh one vote. */
+ * untrusted ones together weigh one vote. A machine's reruns are one vote, for the commoner
+ * outcome. */
 #ifndef CULPRIT_ANALYSIS_BALLOT_H
 #define CULPRIT_ANALYSIS_BALLOT_H
 
