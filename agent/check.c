@@ -143,7 +143,7 @@ static const char details[] =
     "With --json, the report has 'affected' and a list of 'verdicts', each with a standing:\n"
     "\n"
     "  toolchain-bug     your own flags reach it; always exits 1\n"
-    "  further-flag      the bug is there, but needs a flag that you do not use\n"
+    "  further-flag      the bug is there, but needs a flag that you lack\n"
     "  permitted         a difference that your flags or the language allow\n"
     "  nonportable-code  a faulty program breaks under your flags\n"
     "  unexplained       a failure that the known cause does not account for\n"
