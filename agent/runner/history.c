@@ -20,7 +20,8 @@ static bool load(struct history *history, struct arena *arena, struct error *err
 
     if (!file_read(arena, history->path, HISTORY_BYTES_MAX, &file, &unreadable))
         return errno == ENOENT || error_set(error, "%s", unreadable.message);
-    struct strlist lines = strlist_split(arena, file.data, "\r\n");
+    struct strlist lines =
+        strlist_split(arena, text_from_file(arena, file.data, &file.size), "\r\n");
     if (!lines.count || !text_starts(lines.items[0], HEADER) ||
         !text_to_number(lines.items[0] + sizeof HEADER - 1, 1, INT32_MAX, &format))
         return error_set(error, "%s is damaged; remove it to start afresh", history->path);

@@ -28,8 +28,9 @@ static const char *included_path(struct arena *arena, const char *line)
         if (strncasecmp(line, directives[i], length) != 0)
             continue;
         const char *quote = line + length + strspn(line + length, " \t");
+        const char *closing = *quote == '<' ? ">" : arena_copy(arena, quote, 1);
         if (*quote && strchr("\"'<", *quote))
-            return arena_copy(arena, quote + 1, strcspn(quote + 1, "\"'>"));
+            return arena_copy(arena, quote + 1, strcspn(quote + 1, closing));
     }
     return NULL;
 }

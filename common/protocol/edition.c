@@ -5,6 +5,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/hash.h"
+#include "common/base/map.h"
 #include "common/base/text.h"
 #include "common/protocol/bundle.h"
 #include "common/protocol/manifest_parts.h"
@@ -56,6 +57,22 @@ static void decode_entries(const struct field *entries, struct edition *edition)
             json_to_text(entries->arena, bundle, JSON_COMPACT | JSON_ENCODE_ANY)};
 }
 
+/* Ids are read in any letter case, so JSON's own refusal of a repeated key is not enough. */
+static void refuse_second_mentions(const struct field *entries, const struct edition *edition)
+{
+    struct map said = {0};
+
+    for (size_t i = 0; i < edition->retired.count; i++)
+        map_put(entries->arena, &said, edition->retired.items[i], "is also retired");
+    for (size_t i = 0; i < edition->entries.count && fields_ok(entries); i++) {
+        const char *id = edition->entries.items[i].id, *earlier = map_get(&said, id);
+
+        if (earlier)
+            field_fail(entries, "\"%s\" %s", id, earlier);
+        map_put(entries->arena, &said, id, "is listed twice");
+    }
+}
+
 /* It passes over unknown members, so that a newer maintainer's program can add some. */
 static bool decode_content(struct arena *arena, const char *content, struct edition *edition,
                            struct error *error)
@@ -73,6 +90,7 @@ static bool decode_content(struct arena *arena, const char *content, struct edit
     edition->digest = hash_of(arena, content, strlen(content));
     decode_handovers(&handovers, edition);
     decode_entries(&entries, edition);
+    refuse_second_mentions(&entries, edition);
     json_decref(json);
     return fields_ok(&root);
 }
