@@ -2,7 +2,7 @@
 # which any compiler can, so that they keep up with the code that they call.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 
-add_library(fuzz-support STATIC support/fuzz.c)
+add_library(fuzz-support STATIC support/fuzz.c support/reproducer.c support/server.c)
 target_link_libraries(fuzz-support PUBLIC agent server)
 foreach(source IN LISTS sources)
     get_filename_component(name ${source} NAME_WE)
@@ -15,6 +15,6 @@ foreach(source IN LISTS sources)
     target_link_libraries(fuzz-${name} PRIVATE fuzz-support)
 endforeach()
 
-foreach(name report manifest)
+foreach(name report manifest edition proposal wanted)
     target_sources(fuzz-${name} PRIVATE support/json_mutator.c)
 endforeach()

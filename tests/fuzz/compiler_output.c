@@ -7,6 +7,7 @@
 
 #include "agent/client/secrets.h"
 #include "agent/runner/emitted.h"
+#include "agent/toolchain/modules.h"
 #include "agent/toolchain/permits.h"
 #include "common/base/text.h"
 #include "common/protocol/banner.h"
@@ -112,10 +113,20 @@ static void try_listing(struct arena *arena, const char *text)
     REQUIRE(listing_count_opcode(arena, text, "add") >= count);
 }
 
+/* A module's name is handed to a command, as one word. */
+static void try_modules(struct arena *arena, const char *text)
+{
+    struct strlist modules = modules_of_compilers(arena, text);
+
+    for (size_t i = 0; i < modules.count; i++)
+        REQUIRE(strstr(text, modules.items[i]) && !strpbrk(modules.items[i], " \t\r\n"));
+}
+
 void fuzz_one(struct arena *arena, struct file input)
 {
     static void (*const readers[])(struct arena *, const char *) = {
-        try_banner, try_plan_and_macros, try_quoting, try_symptoms, try_scrubbing, try_listing};
+        try_banner,    try_plan_and_macros, try_quoting, try_symptoms,
+        try_scrubbing, try_listing,         try_modules};
 
     for (size_t i = 0; i < COUNT_OF(readers); i++)
         readers[i](arena, input.data);

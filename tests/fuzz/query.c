@@ -3,116 +3,9 @@
  *
  * The answer is never a 5xx, and a 400 is problem JSON. Markup is escaped, and a value survives
  * a link. */
-#include <stdlib.h>
-#include <string.h>
-
 #include "common/base/text.h"
-#include "server/findings/analyst.h"
-#include "server/web/dispatch.h"
 #include "server/web/url.h"
-#include "tests/fuzz/support/fuzz.h"
-
-enum { RESULTS = 12 };
-
-static struct server server;
-
-/* The higher level of the first compiler gives wrong values. */
-static struct result made_up_result(struct arena *arena, int seq)
-{
-    static const char *levels[][2] = {{"-O0"}, {"-O2"}, {"-O3"}};
-    const struct reproducer *reproducer =
-        catalogue_find(fuzz_catalogue(), seq < RESULTS / 2 ? "qr-rank-fma" : "signed-zero-add");
-    const struct variant *variant = &reproducer->variants.items[0];
-    struct result result = {seq, reproducer->id, variant->name, variant->revision};
-
-    result.toolchain = (size_t)seq % 2;
-    result.flags = (struct strlist){levels[seq % 3], 1};
-    result.gpu = NO_GPU;
-    result.runs = 1;
-    for (size_t i = 0; i < variant->checks.count; i++) {
-        const struct check *check = &variant->checks.items[i];
-
-        *LIST_PUSH(arena, &result.checks) = (struct check_value){
-            check->name, check->type, true, check->want ^ (seq % 6 == 2), check->want};
-    }
-    return result;
-}
-
-static void add_results(struct arena *arena)
-{
-    struct report report = {"r1", .machine = {"m1", .cpu = {"AuthenticAMD", NULL, 25, 1}}};
-    struct registration registration;
-    struct receipt receipt;
-    struct error error;
-
-    LIST_PUSH(arena, &report.toolchains)->compiler = (struct tool){"gcc", "12.2.0"};
-    LIST_PUSH(arena, &report.toolchains)->compiler = (struct tool){"clang", "14.0.6"};
-    for (int seq = 0; seq < RESULTS; seq++)
-        *LIST_PUSH(arena, &report.results) = made_up_result(arena, seq);
-    REQUIRE_OK(store_register(server.store, arena, &registration, &error), error);
-    /* The first volunteer's row is 1. */
-    REQUIRE_OK(store_ingest(server.store, arena, 1, &report, &receipt, &error), error);
-    REQUIRE(receipt.stored == RESULTS);
-}
-
-static void stop_server(void)
-{
-    analyst_stop(server.analyst);
-    store_close(server.store);
-}
-
-static void start_server(struct arena *arena)
-{
-    struct error error;
-
-    server.store =
-        store_open(arena_printf(arena, "%s/culprit.db", fuzz_folder()), fuzz_catalogue(), &error);
-    REQUIRE_OK(server.store, error);
-    add_results(arena);
-    server.analyst = analyst_start(server.store, &error);
-    REQUIRE_OK(server.analyst, error);
-    analyst_catch_up(server.analyst);
-    atexit(stop_server);
-}
-
-static struct reply answer(struct request *request, const char *body)
-{
-    struct reply reply = {0};
-
-    if (dispatch_admit(request, strlen(body), &reply) &&
-        dispatch_body(request, body, strlen(body), &reply))
-        reply = dispatch(request);
-    for (enum stream_step step = STREAM_MORE; reply.stream.next && step != STREAM_END;) {
-        struct buffer piece = {0};
-
-        step = reply_next_piece(&reply, &piece);
-        REQUIRE(step != STREAM_BROKEN);
-        buffer_free(&piece);
-    }
-    buffer_free(&request->body);
-    return reply;
-}
-
-static void require_well_formed(const struct reply *reply)
-{
-    REQUIRE(reply->status >= 200 && reply->status < 500);
-    for (size_t i = 0; i < reply->header_count; i++)
-        REQUIRE(!strpbrk(reply->headers[i].value, "\r\n"));
-    if (reply->stream.next || !reply->type)
-        return;
-    /* The dictionary offers this tag, and no page has one of its own. */
-    if (text_starts(reply->type, "text/html") || strstr(reply->type, "atom"))
-        REQUIRE(!strstr(reply->body.data, "<blink>"));
-    if (text_starts(reply->type, "application/problem+json")) {
-        json_t *problem = json_loadb(reply->body.data, reply->body.size, 0, NULL);
-
-        REQUIRE(json_integer_value(json_object_get(problem, "status")) == reply->status);
-        REQUIRE(json_string_length(json_object_get(problem, "detail")) > 0);
-        json_decref(problem);
-    } else {
-        REQUIRE(reply->status != 400);
-    }
-}
+#include "tests/fuzz/support/server.h"
 
 /* A link that the server makes from a value leads back to that value. */
 static void require_round_trip(struct arena *arena, const char *value)
@@ -130,18 +23,13 @@ void fuzz_one(struct arena *arena, struct file input)
 {
     struct strlist pieces = fuzz_pieces(arena, input);
     bool has_body = pieces.count > 1;
-    struct request request = {.arena = arena,
-                              .server = &server,
-                              .method = has_body ? "POST" : "GET",
-                              .target = pieces.items[0]};
+    struct request request = {
+        .arena = arena, .method = has_body ? "POST" : "GET", .target = pieces.items[0]};
 
     /* Registering would change the database, and an input would no longer replay alone. */
     if (has_body && !text_starts(request.target, "/api/v1/affected"))
         return;
-    if (!server.store)
-        start_server(arena);
-    struct reply reply = answer(&request, has_body ? pieces.items[1] : "");
-    require_well_formed(&reply);
+    struct reply reply = fuzz_answer(&request, has_body ? pieces.items[1] : "");
     reply_free(&reply);
     for (size_t i = 0; i < request.parameters.count; i++)
         require_round_trip(arena, request.parameters.items[i].value);
