@@ -137,11 +137,11 @@ static void note_inside(struct arena *arena, struct arena *scratch, const struct
     }
 }
 
-static void note_traits(struct arena *arena, struct probe *probe, struct trait_list traits,
-                        const struct experience *more)
+static void note_traits(struct arena *arena, const struct probe *probe, struct map *sums,
+                        struct trait_list traits, const struct experience *more)
 {
     for (size_t i = 0; i < traits.count; i++) {
-        struct experience *known = map_get(&probe->experience, traits.items[i].key);
+        struct experience *known = map_get(sums, traits.items[i].key);
 
         /* Only witnesses inside a rule matter, and there may be thousands of others. */
         if (traits_of(traits.items[i].term.factor)->role == ROLE_WITNESS &&
@@ -149,7 +149,7 @@ static void note_traits(struct arena *arena, struct probe *probe, struct trait_l
             continue;
         if (!known) {
             known = ARENA_NEW(arena, struct experience);
-            map_put(arena, &probe->experience, traits.items[i].key, known);
+            map_put(arena, sums, traits.items[i].key, known);
         }
         for (size_t region = 0; region < REGIONS; region++)
             known->settings[region] += more->settings[region];
@@ -161,6 +161,7 @@ static void gather_experience(struct arena *arena, const struct survey *survey, 
     struct arena scratch = {0};
     struct experience *by_part[SIDES];
     uint32_t *unmet[SIDES];
+    struct map sums = {0};
 
     for (enum side side = 0; side < SIDES; side++) {
         by_part[side] = ARENA_ARRAY(&scratch, struct experience, survey->parts[side].count);
@@ -181,17 +182,37 @@ static void gather_experience(struct arena *arena, const struct survey *survey, 
     for (enum side side = 0; side < SIDES; side++)
         for (size_t i = 0; i < survey->parts[side].count; i++)
             if (memcmp(&by_part[side][i], &(struct experience){0}, sizeof(struct experience)) != 0)
-                note_traits(arena, probe,
+                note_traits(&scratch, probe, &sums,
                             traits_list(&scratch, probe, side, survey->parts[side].items[i]),
                             &by_part[side][i]);
+    probe->experience = experiences_pack(arena, &sums);
     arena_free(&scratch);
+}
+
+/* A server keeps every revision's frontier, so equal values share a copy, which `values` finds. */
+static struct terms copy_terms(struct arena *arena, struct arena *scratch, struct map *values,
+                               struct terms terms)
+{
+    struct terms copy = {ARENA_ARRAY(arena, struct term, terms.count), terms.count};
+
+    for (size_t i = 0; i < terms.count; i++) {
+        char *value = map_get(values, terms.items[i].value);
+
+        if (!value) {
+            value = arena_strdup(arena, terms.items[i].value);
+            map_put(scratch, values, value, value);
+        }
+        copy.items[i] = (struct term){terms.items[i].factor, value};
+    }
+    return copy;
 }
 
 static void gather_builds(struct arena *arena, const struct survey *survey,
                           struct frontier *frontier)
 {
     struct arena scratch = {0};
-    struct map listed = {0};
+    struct map listed = {0}, values = {0};
+    struct terms *copies = ARENA_ARRAY(&scratch, struct terms, survey->parts[SIDE_BUILD].count);
 
     for (size_t i = 0; i < survey->record_count && frontier->builds.count < KNOWN_BUILDS_MAX; i++) {
         const uint32_t *at = survey->records[i].at, *last = survey->records[i ? i - 1 : 0].at;
@@ -213,9 +234,9 @@ static void gather_builds(struct arena *arena, const struct survey *survey,
 
         struct known_build *known = LIST_PUSH(arena, &frontier->builds);
         *known = (struct known_build){arena_strdup(arena, compiler), arena_strdup(arena, arch)};
-        for (size_t t = 0; t < build.count; t++)
-            terms_add(arena, &known->terms, build.items[t].factor,
-                      arena_strdup(arena, build.items[t].value));
+        if (!copies[at[SIDE_BUILD]].count)
+            copies[at[SIDE_BUILD]] = copy_terms(arena, &scratch, &values, build);
+        known->terms = copies[at[SIDE_BUILD]];
     }
     arena_free(&scratch);
 }

@@ -2,20 +2,12 @@
 #ifndef CULPRIT_ANALYSIS_FRONTIER_H
 #define CULPRIT_ANALYSIS_FRONTIER_H
 
-#include "common/analysis/infer/rule.h"
-
-/* Region d of a rule is where all its demands hold but the d-th. The last is where all hold. */
-enum { DEMANDS_MAX = CLAUSES_MAX, REGION_INSIDE = DEMANDS_MAX, REGIONS };
+#include "common/analysis/infer/experience.h"
 
 /* One thing that a rule asks: a version in its family, a set of values, or one member. */
 struct demand {
     const struct factor *factor;
     struct conditions conditions;
-};
-
-/* How many settings in each region have a trait. */
-struct experience {
-    uint32_t settings[REGIONS];
 };
 
 /* A finding's rule, or a guess made from a failure that no rule explains. */
@@ -25,9 +17,9 @@ struct probe {
     size_t demand_count;
     size_t settings;        /* that were run inside */
     struct terms constants; /* the flags and features that every build inside has had */
-    struct map experience;  /* from a trait's key */
     const char *flags;      /* the shortest allowed list inside, or NULL */
     struct strlist vendors; /* of the CPUs inside */
+    struct experiences experience;
 };
 
 struct known_build {

@@ -47,7 +47,7 @@ static struct gain gain_of(double worth, enum aim aim, const struct trait *trait
 
 static uint32_t times_tried(const struct study *study, const struct trait *trait, size_t region)
 {
-    const struct experience *known = map_get(&study->probe->experience, trait->key);
+    const struct experience *known = experience_find(study->probe->experience, trait->key);
     const uint32_t *asked = map_get(&study->asked, trait->key);
 
     return (known ? known->settings[region] : 0) + (asked ? *asked >> region & 1 : 0);
@@ -77,7 +77,7 @@ static struct gain gain_as_witness(const struct study *study, const struct trait
 /* Whether every setting inside the rule has the trait. */
 static bool is_constant(const struct probe *probe, const struct trait *trait)
 {
-    const struct experience *known = map_get(&probe->experience, trait->key);
+    const struct experience *known = experience_find(probe->experience, trait->key);
 
     return known && known->settings[REGION_INSIDE] == probe->settings;
 }

@@ -246,6 +246,11 @@ static void locate(uint32_t *const position[SIDES], struct setting setting, uint
     at[SIDE_BUILD] = position[SIDE_BUILD][setting.build];
 }
 
+static bool begins_setting(const struct row *sorted, size_t i)
+{
+    return i == 0 || memcmp(sorted[i - 1].at, sorted[i].at, sizeof sorted[i].at) != 0;
+}
+
 static void gather_records(struct arena *arena, const struct evidence *evidence, bool trusted_only,
                            uint32_t *const position[SIDES], size_t count, struct survey *survey)
 {
@@ -266,9 +271,12 @@ static void gather_records(struct arena *arena, const struct evidence *evidence,
     sort_rows(arena, rows, sorted, count, SIDE_TOOLCHAIN, survey->parts[SIDE_TOOLCHAIN].count);
     free(rows);
 
-    survey->records = ARENA_ARRAY(arena, struct record, count);
+    size_t settings = 0;
+    for (size_t i = 0; i < count; i++)
+        settings += begins_setting(sorted, i);
+    survey->records = ARENA_ARRAY(arena, struct record, settings);
     for (size_t i = 0; i < count; i++) {
-        if (i == 0 || memcmp(sorted[i - 1].at, sorted[i].at, sizeof sorted[i].at) != 0)
+        if (begins_setting(sorted, i))
             memcpy(survey->records[survey->record_count++].at, sorted[i].at, sizeof sorted[i].at);
         survey->records[survey->record_count - 1].runs[sorted[i].outcome] += sorted[i].runs;
     }
