@@ -12,6 +12,8 @@ struct buffer {
 
 void buffer_add(struct buffer *buffer, const void *bytes, size_t size);
 void buffer_add_text(struct buffer *buffer, const char *text);
+/* In decimal, several times as fast as buffer_printf(). */
+void buffer_add_number(struct buffer *buffer, uint64_t number);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Moves the contents into the arena as a string, and frees the buffer. */

@@ -9,6 +9,7 @@ struct gathering {
     const struct view *view;
     struct evidence evidence;
     uint32_t *positions[FACTOR_DIMENSIONS]; /* by member id: its place in the evidence, plus 1 */
+    size_t member_counts[FACTOR_DIMENSIONS];
 };
 
 static struct terms terms_of(const struct view *view, enum dimension dimension, uint32_t id)
@@ -70,23 +71,32 @@ static void add_observations(void *context, struct slice slice)
                 setting_of(gathering, block_cell(slice.block, i).members), slice.block->outcome, 1};
 }
 
+/* The database may be ahead of what was gathered, with members that the evidence lacks. */
+static bool was_gathered(const struct gathering *gathering, const uint32_t *ids)
+{
+    for (int dimension = DIMENSION_ENVIRONMENT; dimension <= DIMENSION_BUILD; dimension++)
+        if (ids[dimension] >= gathering->member_counts[dimension] ||
+            !gathering->positions[dimension][ids[dimension]])
+            return false;
+    return true;
+}
+
 static void add_diagnoses(struct gathering *gathering, uint32_t revision)
 {
     struct diagnosis_records records =
         record_revision_diagnoses(gathering->view, revision, DIAGNOSES_MAX);
 
     for (size_t i = 0; i < records.count; i++) {
-        uint32_t ids[FACTOR_DIMENSIONS];
+        const uint32_t *ids = records.items[i].ids;
 
-        for (int dimension = 0; dimension < FACTOR_DIMENSIONS; dimension++)
-            ids[dimension] = records.items[i].members[dimension]->id;
-        *LIST_PUSH(gathering->view->arena, &gathering->evidence.diagnoses) =
-            (struct evidence_diagnosis){setting_of(gathering, ids), ids[DIMENSION_OUTCOME],
-                                        &records.items[i].diagnosis};
+        if (was_gathered(gathering, ids))
+            *LIST_PUSH(gathering->view->arena, &gathering->evidence.diagnoses) =
+                (struct evidence_diagnosis){setting_of(gathering, ids), ids[DIMENSION_OUTCOME],
+                                            &records.items[i].diagnosis};
     }
 }
 
-struct evidence gather_evidence(const struct view *view, uint32_t revision)
+struct evidence gather_evidence(struct view *view, uint32_t revision)
 {
     const struct member *member = dictionary_member(view->dictionary, DIMENSION_REVISION, revision);
     struct filter filter = filter_with_revision(view->arena, (struct filter){0}, member);
@@ -94,12 +104,17 @@ struct evidence gather_evidence(const struct view *view, uint32_t revision)
     struct selection selection = filter_select(view->arena, &filter, view->dictionary);
     struct counts counts = count_all(view->arena, view->index, &filter);
 
-    for (int dimension = 0; dimension < FACTOR_DIMENSIONS; dimension++)
+    for (int dimension = 0; dimension < FACTOR_DIMENSIONS; dimension++) {
+        gathering.member_counts[dimension] = view->dictionary->members[dimension].count;
         gathering.positions[dimension] =
-            ARENA_ARRAY(view->arena, uint32_t, view->dictionary->members[dimension].count);
+            ARENA_ARRAY(view->arena, uint32_t, gathering.member_counts[dimension]);
+    }
     gathering.evidence.observations.items =
         ARENA_ARRAY(view->arena, struct observation, counts_total(&counts));
     scan_rows(view->index, &selection, add_observations, &gathering);
+    /* Diagnoses take several times as long as the rows, and a writer that waits for the index
+     * holds up every reader behind it. */
+    view_leave_index(view);
     add_diagnoses(&gathering, revision);
     return gathering.evidence;
 }

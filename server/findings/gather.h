@@ -5,7 +5,8 @@
 #include "common/analysis/evidence.h"
 #include "server/store/store.h"
 
-/* It stays valid after the view is closed, since the dictionary never frees its text. */
-struct evidence gather_evidence(const struct view *view, uint32_t revision);
+/* It stays valid after the view is closed, since the dictionary never frees its text. The view has
+ * left the index afterwards. */
+struct evidence gather_evidence(struct view *view, uint32_t revision);
 
 #endif

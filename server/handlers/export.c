@@ -1,97 +1,49 @@
 /* Streams results as CSV or NDJSON, and the public dump. Each piece opens a view of its own, so a
  * slow client holds nothing but its place, which is an id. */
-#include <inttypes.h>
+#include <string.h>
 #include <time.h>
 
-#include "common/base/clock.h"
 #include "common/base/log.h"
 #include "server/findings/listing.h"
 #include "server/handlers/handlers.h"
+#include "server/handlers/phrases.h"
 #include "server/handlers/show.h"
-#include "server/web/escape.h"
 
-enum { DUMP_FORMAT = 1, IDS_AT_ONCE = 8192, RESULTS_IN_PIECE = 128 };
+enum { DUMP_FORMAT = 1, IDS_AT_ONCE = 32768, RESULTS_IN_PIECE = 128 };
+
+struct export;
+
+struct layout {
+    void (*print_start)(const struct export *export, const struct view *view, struct buffer *out);
+    const char *before;
+    const struct phrase *result;
+    const char *after, *ending;
+};
 
 struct export
 {
     const struct server *server;
+    const struct layout *layout;
     struct filter filter;
-    void (*print_start)(const struct export *export, const struct view *view, struct buffer *out);
-    void (*print_result)(const struct view *view, const struct result_record *record,
-                         struct buffer *out);
-    const char *ending;
 
     bool started;
     int64_t left;
-    uint32_t ids[IDS_AT_ONCE], before;
+    uint32_t *ids, before;
+    uint32_t span; /* how far below `before` the next ids are expected to lie */
     size_t id_count, ids_done;
 };
 
-static void print_csv_header(const struct export *export, const struct view *view,
-                             struct buffer *out)
-{
-    (void)export, (void)view;
-    buffer_add_text(out, "id,report,received");
-    for (size_t i = 0; i < factor_count; i++)
-        buffer_printf(out, ",%s", factors[i].name);
-    buffer_add_text(out, ",checks,reason\r\n");
-}
-
-static const char *checks_text(struct arena *arena, const struct result *result)
-{
-    struct strlist words = {0};
-
-    for (size_t i = 0; i < result->checks.count; i++) {
-        const struct check_value *value = &result->checks.items[i];
-        struct bits_text got = bits_format(value->type, value->got);
-
-        strlist_add(arena, &words,
-                    arena_printf(arena, "%s=%s", value->name, value->reported ? got.text : ""));
-    }
-    return strlist_join(arena, words, " ");
-}
-
-static void print_csv_row(const struct view *view, const struct result_record *record,
-                          struct buffer *out)
-{
-    struct arena *arena = view->arena;
-    struct strlist cells = {0};
-
-    strlist_extend(arena, &cells, STRLIST(record->report, clock_format(arena, record->received)));
-    for (size_t i = 0; i < factor_count; i++)
-        strlist_add(arena, &cells,
-                    strlist_join(arena, record_values(view, record, &factors[i]), " "));
-    strlist_add(arena, &cells, checks_text(arena, &record->result));
-    strlist_add(arena, &cells, record->result.reason ? record->result.reason : "");
-    buffer_printf(out, "%" PRIu32, record->id);
-    for (size_t i = 0; i < cells.count; i++) {
-        buffer_add_text(out, ",");
-        escape_csv(out, cells.items[i]);
-    }
-    buffer_add_text(out, "\r\n");
-}
-
-static void print_line(struct buffer *out, json_t *json)
-{
-    buffer_add_json(out, json);
-    buffer_add_text(out, "\n");
-}
-
-static void print_json_line(const struct view *view, const struct result_record *record,
+static void print_csv_start(const struct export *export, const struct view *view,
                             struct buffer *out)
 {
-    print_line(out, show_result(view, record));
+    (void)export, (void)view;
+    print_csv_header(out);
 }
 
 static void print_typed(struct buffer *out, const char *type, json_t *data)
 {
-    print_line(out, json_pack("{s:s, s:o}", "type", type, "data", data));
-}
-
-static void print_dump_result(const struct view *view, const struct result_record *record,
-                              struct buffer *out)
-{
-    print_typed(out, "result", show_result(view, record));
+    buffer_add_json(out, json_pack("{s:s, s:o}", "type", type, "data", data));
+    buffer_add_text(out, "\n");
 }
 
 static void print_dump_start(const struct export *export, const struct view *view,
@@ -119,36 +71,75 @@ static void print_dump_start(const struct export *export, const struct view *vie
     listing_free(&findings);
 }
 
-/* Returns false if there are no more. */
-static bool find_more(struct export *export, const struct view *view)
-{
-    struct id_list ids =
-        find_newest(view->arena, view->index, &export->filter, export->before,
-                    export->left < IDS_AT_ONCE ? (size_t) export->left : IDS_AT_ONCE);
+static const struct layout csv = {print_csv_start, "", result_as_csv, "", ""};
+static const struct layout ndjson = {NULL, "", result_as_json, "\n", ""};
+static const struct layout dump = {print_dump_start,
+                                   "{\"type\":\"result\",\"data\":", result_as_json, "}\n",
+                                   "{\"type\":\"end\",\"data\":{}}\n"};
 
-    for (size_t i = 0; i < ids.count; i++)
-        export->before = export->ids[i] = ids.items[i];
+static size_t ids_wanted(const struct export *export)
+{
+    return export->left < IDS_AT_ONCE ? (size_t) export->left : IDS_AT_ONCE;
+}
+
+/* To look through all the older results every time would take the square of their number, so this
+ * looks at a span of ids, which widens while it holds few that match. */
+static void find_more(struct export *export, const struct view *view)
+{
+    uint32_t first = export->before > export->span ? export->before - export->span : 0;
+    struct filter filter = export->filter;
+    size_t wanted = ids_wanted(export);
+
+    if (filter.first_id < first)
+        filter.first_id = first;
+    struct id_list ids = find_newest(view->arena, view->index, &filter, export->before, wanted);
+    memcpy(export->ids, ids.items, ids.count * sizeof *ids.items);
     export->id_count = ids.count;
     export->ids_done = 0;
     export->left -= (int64_t)ids.count;
-    return ids.count > 0;
+    if (ids.count == wanted) {
+        export->span = export->before - ids.items[wanted - 1];
+        export->before = ids.items[wanted - 1];
+    } else {
+        export->before = first;
+        export->span *= ids.count < wanted / 2 && export->span < first ? 2 : 1;
+    }
+}
+
+static void start(struct export *export, const struct view *view, struct buffer *out)
+{
+    struct id_list newest =
+        find_newest(view->arena, view->index, &export->filter, export->before, 1);
+
+    export->before = newest.count ? newest.items[0] + 1 : 0;
+    export->started = true;
+    if (export->layout->print_start)
+        export->layout->print_start(export, view, out);
 }
 
 static enum stream_step print_piece(struct export *export, const struct view *view,
                                     struct buffer *out)
 {
-    if (!export->started && export->print_start)
-        export->print_start(export, view, out);
-    export->started = true;
-    if (export->ids_done == export->id_count && !find_more(export, view)) {
-        buffer_add_text(out, export->ending ? export->ending : "");
-        return STREAM_END;
-    }
-    for (size_t i = 0; i < RESULTS_IN_PIECE && export->ids_done < export->id_count; i++) {
-        const struct result_record *record = record_result(view, export->ids[export->ids_done++]);
+    const struct layout *layout = export->layout;
 
-        if (record)
-            export->print_result(view, record, out);
+    if (!export->started)
+        start(export, view, out);
+    if (export->ids_done == export->id_count) {
+        if (!export->left || !export->before) {
+            buffer_add_text(out, layout->ending);
+            return STREAM_END;
+        }
+        find_more(export, view);
+    }
+    size_t left = export->id_count - export->ids_done;
+    size_t count = left < RESULTS_IN_PIECE ? left : RESULTS_IN_PIECE;
+    struct result_records records = record_results(view, export->ids + export->ids_done, count);
+
+    export->ids_done += count;
+    for (size_t i = 0; i < records.count; i++) {
+        buffer_add_text(out, layout->before);
+        phrases_print(layout->result, export->server->phrasebook, view, &records.items[i], out);
+        buffer_add_text(out, layout->after);
     }
     return STREAM_MORE;
 }
@@ -161,11 +152,13 @@ static enum stream_step next_piece(void *state, struct buffer *out)
     struct error error;
     struct view view;
 
+    phrasebook_take(export->server->phrasebook);
     if (view_open(&view, export->server->store, &arena, &error)) {
         step = print_piece(export, &view, out);
         if (!view_close(&view, &error))
             step = STREAM_BROKEN;
     }
+    phrasebook_return(export->server->phrasebook);
     if (step == STREAM_BROKEN) {
         log_error("an export broke off: %s", error.message);
         out->size = 0;
@@ -174,40 +167,30 @@ static enum stream_step next_piece(void *state, struct buffer *out)
     return step;
 }
 
-static struct export *new_export(const struct request *request, uint32_t before, int64_t limit)
+static struct reply reply_export(const struct request *request, const struct layout *layout,
+                                 uint32_t before, int64_t limit)
 {
     struct export *export = ARENA_NEW(request->arena, struct export);
-
-    export->server = request->server;
-    export->filter = request->filter;
-    export->before = before;
-    export->left = limit;
-    return export;
-}
-
-struct reply export_results(struct request *request, enum export_format format, uint32_t before,
-                            int64_t limit)
-{
-    struct export *export = new_export(request, before, limit);
     struct reply reply = {200, "application/x-ndjson", .stream = {next_piece, export}};
 
-    export->print_result = print_json_line;
-    if (format == EXPORT_CSV) {
-        export->print_start = print_csv_header;
-        export->print_result = print_csv_row;
+    *export = (struct export){request->server, layout,           request->filter,
+                              .left = limit,   .before = before, .span = IDS_AT_ONCE};
+    export->ids = ARENA_ARRAY(request->arena, uint32_t, ids_wanted(export));
+    if (layout == &csv) {
         reply.type = "text/csv; charset=utf-8";
         reply_header(&reply, "Content-Disposition", "attachment; filename=\"results.csv\"");
     }
     return reply;
 }
 
+struct reply export_results(struct request *request, enum export_format format, uint32_t before,
+                            int64_t limit)
+{
+    return reply_export(request, format == EXPORT_CSV ? &csv : &ndjson, before, limit);
+}
+
 struct reply dump_show(struct request *request)
 {
-    struct export *export = new_export(request, UINT32_MAX, UINT32_MAX);
-
-    export->filter.reach = REVISION_UNKNOWN;
-    export->print_start = print_dump_start;
-    export->print_result = print_dump_result;
-    export->ending = "{\"type\":\"end\",\"data\":{}}\n";
-    return (struct reply){200, "application/x-ndjson", .stream = {next_piece, export}};
+    request->filter.reach = REVISION_UNKNOWN;
+    return reply_export(request, &dump, UINT32_MAX, UINT32_MAX);
 }

@@ -114,7 +114,7 @@ struct reply facet_list(struct request *request)
         !parameter_choice(request, "alternatives", switches, 2, &alternatives))
         return reply_invalid(request);
     for (size_t i = 0; i < wanted.count; i++)
-        dimensions |= DIMENSION_BIT(factor_dimension(wanted.items[i]));
+        dimensions |= factor_needs(wanted.items[i]);
 
     struct margins shared = count_margins(view->arena, view->index, &request->filter, dimensions);
     json_t *items = json_array();
@@ -124,8 +124,7 @@ struct reply facet_list(struct request *request)
         struct margins margins = shared;
 
         if (alternatives && wider.clauses.count < request->filter.clauses.count)
-            margins = count_margins(view->arena, view->index, &wider,
-                                    DIMENSION_BIT(factor_dimension(factor)));
+            margins = count_margins(view->arena, view->index, &wider, factor_needs(factor));
         json_array_append_new(
             items, show_facet(factor, read_facet(view, &margins, factor), (size_t)limit));
     }

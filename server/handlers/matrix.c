@@ -77,16 +77,10 @@ static json_t *show_axis(const struct keys *axis)
     return json_pack("{s:o, s:o}", "factors", names, "keys", keys);
 }
 
-/* printf() would take as long as all the rest of a large matrix. */
 static void print_number(struct buffer *out, const char *before, uint32_t number)
 {
-    char digits[10], *end = digits + sizeof digits, *first = end;
-
-    do
-        *--first = (char)('0' + number % 10);
-    while (number /= 10);
     buffer_add_text(out, before);
-    buffer_add(out, first, (size_t)(end - first));
+    buffer_add_number(out, number);
 }
 
 /* Cells hold only numbers and outcomes' names, and are too many to build as JSON values. Returns

@@ -3,9 +3,20 @@
 
 #include "common/base/text.h"
 #include "server/handlers/handlers.h"
+#include "server/handlers/phrases.h"
 #include "server/handlers/show.h"
 
 enum { PAGE_DEFAULT = 50, PAGE_MAX = 1000 };
+
+static void print_result(const struct view *view, const char *before, struct result_record *record,
+                         struct buffer *out)
+{
+    buffer_add_text(out, before);
+    if (record)
+        phrases_print(result_as_json, NULL, view, record, out);
+    else
+        buffer_add_text(out, "null");
+}
 
 struct reply result_list(struct request *request)
 {
@@ -31,23 +42,29 @@ struct reply result_list(struct request *request)
     struct id_list ids =
         find_newest(view->arena, view->index, &request->filter, (uint32_t)before, limit + 1);
     bool more = ids.count > (size_t)limit;
-    json_t *items = json_array();
-    for (size_t i = 0; i < ids.count - more; i++) {
-        const struct result_record *record = record_result(view, ids.items[i]);
+    struct result_records records = record_results(view, ids.items, ids.count - more);
+    struct reply reply = {200, "application/json"};
 
-        if (record)
-            json_array_append_new(items, show_result(view, record));
-    }
-    return reply_list(items,
-                      more ? arena_printf(view->arena, "%" PRIu32, ids.items[limit - 1]) : NULL);
+    buffer_add_text(&reply.body, "{\"items\":[");
+    for (size_t i = 0; i < records.count; i++)
+        print_result(view, i ? "," : "", &records.items[i], &reply.body);
+    if (more)
+        buffer_printf(&reply.body, "],\"next\":\"%" PRIu32 "\"}\n", ids.items[limit - 1]);
+    else
+        buffer_add_text(&reply.body, "],\"next\":null}\n");
+    return reply;
 }
 
 struct reply result_show(struct request *request)
 {
-    const struct result_record *record = record_named(&request->view, request->arguments[0]);
+    struct result_record *record = record_named(&request->view, request->arguments[0]);
+    struct reply reply = {200, "application/json"};
 
-    return record ? reply_json(show_result(&request->view, record))
-                  : reply_missing(request, "result");
+    if (!record)
+        return reply_missing(request, "result");
+    print_result(&request->view, "", record, &reply.body);
+    buffer_add_text(&reply.body, "\n");
+    return reply;
 }
 
 static uint32_t terms_lacking(struct term_ids from, struct term_ids in)
@@ -89,8 +106,8 @@ static uint32_t members_apart(const struct member *a, const struct member *b)
     return cost;
 }
 
-static const struct result_record *nearest_pass(const struct view *view,
-                                                const struct result_record *record)
+static struct result_record *nearest_pass(const struct view *view,
+                                          const struct result_record *record)
 {
     const struct member *revision = record->members[DIMENSION_REVISION];
     struct filter filter = filter_with_revision(view->arena, (struct filter){0}, revision);
@@ -114,12 +131,13 @@ static const struct result_record *nearest_pass(const struct view *view,
 struct reply result_nearest_pass(struct request *request)
 {
     const struct view *view = &request->view;
-    const struct result_record *record = record_named(view, request->arguments[0]);
+    struct result_record *record = record_named(view, request->arguments[0]);
+    struct reply reply = {200, "application/json"};
     struct strlist differences = {0};
 
     if (!record)
         return reply_missing(request, "result");
-    const struct result_record *nearest =
+    struct result_record *nearest =
         record->outcome == OUTCOME_PASS ? record : nearest_pass(view, record);
     for (size_t i = 0; nearest && i < factor_count; i++) {
         enum dimension dimension = factor_dimension(&factors[i]);
@@ -127,7 +145,9 @@ struct reply result_nearest_pass(struct request *request)
         if (terms_apart(record->members[dimension], nearest->members[dimension], &factors[i]))
             strlist_add(view->arena, &differences, factors[i].name);
     }
-    return reply_json(json_pack("{s:o?, s:o}", "result",
-                                nearest ? show_result(view, nearest) : NULL, "differences",
-                                json_from_strlist(differences)));
+    print_result(view, "{\"result\":", nearest, &reply.body);
+    buffer_add_text(&reply.body, ",\"differences\":");
+    buffer_add_json(&reply.body, json_from_strlist(differences));
+    buffer_add_text(&reply.body, "}\n");
+    return reply;
 }

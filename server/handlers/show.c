@@ -61,7 +61,7 @@ struct strlist record_values(const struct view *view, const struct result_record
     return values;
 }
 
-const struct result_record *record_named(const struct view *view, const char *id)
+struct result_record *record_named(const struct view *view, const char *id)
 {
     int64_t number;
 

@@ -11,7 +11,6 @@ json_t *show_time(struct arena *arena, int64_t unix_s);
 /* How far apart two values are, as a string, or null if one is a NaN. */
 json_t *show_distance(struct arena *arena, enum value_type type, uint64_t a, uint64_t b);
 json_t *show_machine(struct arena *arena, const struct machine *machine);
-json_t *show_result(const struct view *view, const struct result_record *record);
 /* The parts of a reproducer that come from its manifest and sources alone. */
 json_t *show_manifest(struct arena *arena, const struct reproducer *reproducer);
 
@@ -19,7 +18,7 @@ json_t *show_manifest(struct arena *arena, const struct reproducer *reproducer);
 struct strlist record_values(const struct view *view, const struct result_record *record,
                              const struct factor *factor);
 /* The result that a path names, or NULL. */
-const struct result_record *record_named(const struct view *view, const char *id);
+struct result_record *record_named(const struct view *view, const char *id);
 /* The current manifest, or else the last one. With a `revision`, the last one that had it. */
 const struct reproducer *reproducer_named(const struct view *view, const char *id,
                                           const char *revision);

@@ -1,7 +1,12 @@
-/* A result, with its whole environment. */
+/* A result, with its whole environment, as JSON. */
+#include <string.h>
+
 #include "common/analysis/microarch.h"
+#include "common/base/clock.h"
 #include "common/base/text.h"
+#include "server/handlers/phrases.h"
 #include "server/handlers/show.h"
+#include "server/web/request.h"
 
 static const struct variant *variant_of(const struct result_record *record)
 {
@@ -80,36 +85,6 @@ static json_t *show_emitted(const struct result_record *record)
     return list;
 }
 
-static json_t *show_factors(const struct view *view, const struct result_record *record)
-{
-    json_t *json = json_object();
-
-    for (const struct factor *factor = factors; factor < factors + factor_count; factor++) {
-        struct strlist values = record_values(view, record, factor);
-
-        json_object_set_new(json, factor->name,
-                            factor->values
-                                ? json_from_strlist(values)
-                                : json_pack("s?", values.count ? values.items[0] : NULL));
-    }
-    return json;
-}
-
-static const char *repeat_command(struct arena *arena, const struct result_record *record)
-{
-    const struct result *result = &record->result;
-    const char *family = record->members[DIMENSION_TOOLCHAIN]->input.toolchain->compiler.family;
-    struct strlist words = {0};
-
-    strlist_extend(arena, &words,
-                   STRLIST("culprit-agent", "run", "--only", result->reproducer, "--cc", family,
-                           "--flags", strlist_join(arena, result->flags, " ")));
-    if (result->threads)
-        strlist_extend(arena, &words,
-                       STRLIST("--threads", arena_printf(arena, "%d", result->threads)));
-    return text_for_shell(arena, words);
-}
-
 static struct strlist repeat_needs(struct arena *arena, const struct result_record *record)
 {
     const struct toolchain_info *toolchain = record->members[DIMENSION_TOOLCHAIN]->input.toolchain;
@@ -134,48 +109,184 @@ static struct strlist repeat_needs(struct arena *arena, const struct result_reco
     return list;
 }
 
-static json_t *show_environment(struct arena *arena, const struct result_record *record)
+/* Prints an object without its braces, or a string without its quotes, and takes it over. */
+static void print_inside(const struct saying *saying, json_t *json)
 {
-    const struct factor_input *host = &record->members[DIMENSION_ENVIRONMENT]->input;
-    const struct variant *variant = variant_of(record);
+    const char *text = json_to_text(saying->arena, json, JSON_COMPACT | JSON_ENCODE_ANY);
+
+    if (*text)
+        buffer_add(saying->out, text + 1, strlen(text) - 2);
+    json_decref(json);
+}
+
+/* A report's id is a slug, which needs no escaping. */
+static void print_ids(const struct saying *saying)
+{
+    buffer_add_number(saying->out, saying->record->id);
+    buffer_add_text(saying->out, ",\"report\":\"");
+    buffer_add_text(saying->out, saying->record->report);
+    buffer_add_text(saying->out, "\",\"seq\":");
+    buffer_add_number(saying->out, (uint64_t)saying->record->result.seq);
+}
+
+static void print_time(const struct saying *saying)
+{
+    buffer_add_json(saying->out,
+                    json_string(clock_format(saying->arena, saying->record->received)));
+}
+
+static void print_subject(const struct saying *saying)
+{
+    const struct result_record *record = saying->record;
     const struct result *result = &record->result;
-    json_t *machine = show_machine(arena, host->machine);
+
+    print_inside(saying,
+                 json_pack("{s:s, s:s, s:s, s:s, s:s}", "reproducer", result->reproducer, "variant",
+                           result->variant, "revision", result->revision, "revision_state",
+                           revision_state_names[record->members[DIMENSION_REVISION]->state],
+                           "outcome", outcome_names[record->outcome]));
+}
+
+static void print_claim(const struct saying *saying)
+{
+    buffer_add_json(saying->out, json_string(outcome_names[saying->record->result.outcome]));
+}
+
+static void print_host(const struct saying *saying)
+{
+    const struct factor_input *host = &saying->record->members[DIMENSION_ENVIRONMENT]->input;
+    json_t *machine = show_machine(saying->arena, host->machine);
     json_t *gpu = host->gpu ? json_array_get(json_object_get(machine, "gpus"),
                                              (size_t)(host->gpu - host->machine->gpus.items))
                             : NULL;
 
-    return json_pack("{s:s, s:o, s:O?, s:o, s:o, s:o, s:o?, s:s?, s:o, s:o}", "volunteer",
-                     host->volunteer_id, "machine", machine, "gpu", gpu, "toolchain",
-                     toolchain_info_encode(record->members[DIMENSION_TOOLCHAIN]->input.toolchain),
-                     "flags", json_from_strlist(result->flags), "required_flags",
-                     json_from_strlist(variant ? variant->required_flags : (struct strlist){0}),
-                     "threads", result->threads ? json_integer(result->threads) : NULL, "march",
-                     result->march, "isa", json_from_strlist(result->isa), "permits",
-                     json_from_strlist(permits_to_names(arena, result->permits)));
+    print_inside(saying, json_pack("{s:s, s:o, s:O?}", "volunteer", host->volunteer_id, "machine",
+                                   machine, "gpu", gpu));
 }
 
-json_t *show_result(const struct view *view, const struct result_record *record)
+static const struct toolchain_info *toolchain_of(const struct saying *saying)
 {
-    struct arena *arena = view->arena;
-    const struct result *result = &record->result;
-    const struct diagnosis *diagnosis =
-        outcome_misbehaves(record->outcome) ? record_diagnosis(view, record) : NULL;
-    json_t *json = json_pack(
-        "{s:I, s:s, s:I, s:o, s:s, s:s, s:s, s:s, s:s, s:s}", "id", (json_int_t)record->id,
-        "report", record->report, "seq", (json_int_t)result->seq, "received",
-        show_time(arena, record->received), "reproducer", result->reproducer, "variant",
-        result->variant, "revision", result->revision, "revision_state",
-        revision_state_names[record->members[DIMENSION_REVISION]->state], "outcome",
-        outcome_names[record->outcome], "claimed_outcome", outcome_names[result->outcome]);
-
-    json_object_update_new(json, show_environment(arena, record));
-    json_object_update_new(
-        json, json_pack("{s:o, s:i, s:i, s:s?, s:s?, s:s?, s:o, s:o, s:o?, s:s, s:o}", "checks",
-                        show_checks(arena, record), "runs", result->runs, "passes", result->passes,
-                        "reason", result->reason, "log", result->log, "sandbox", result->sandbox,
-                        "emitted", show_emitted(record), "factors", show_factors(view, record),
-                        "diagnosis", diagnosis ? diagnosis_encode(diagnosis) : NULL, "command",
-                        repeat_command(arena, record), "command_needs",
-                        json_from_strlist(repeat_needs(arena, record))));
-    return json;
+    return saying->record->members[DIMENSION_TOOLCHAIN]->input.toolchain;
 }
+
+static void print_toolchain(const struct saying *saying)
+{
+    buffer_add_json(saying->out, toolchain_info_encode(toolchain_of(saying)));
+}
+
+static void print_flags(const struct saying *saying)
+{
+    buffer_add_json(saying->out, json_from_strlist(saying->record->result.flags));
+}
+
+static void print_required_flags(const struct saying *saying)
+{
+    const struct variant *variant = variant_of(saying->record);
+
+    buffer_add_json(saying->out,
+                    json_from_strlist(variant ? variant->required_flags : (struct strlist){0}));
+}
+
+static void print_build(const struct saying *saying)
+{
+    const struct result *result = &saying->record->result;
+
+    print_inside(saying,
+                 json_pack("{s:o?, s:s?, s:o, s:o}", "threads",
+                           result->threads ? json_integer(result->threads) : NULL, "march",
+                           result->march, "isa", json_from_strlist(result->isa), "permits",
+                           json_from_strlist(permits_to_names(saying->arena, result->permits))));
+}
+
+static void print_checks(const struct saying *saying)
+{
+    buffer_add_json(saying->out, show_checks(saying->arena, saying->record));
+}
+
+static void print_runs(const struct saying *saying)
+{
+    const struct result *result = &saying->record->result;
+
+    print_inside(saying,
+                 json_pack("{s:i, s:i, s:s?, s:s?, s:s?, s:o}", "runs", result->runs, "passes",
+                           result->passes, "reason", result->reason, "log", result->log, "sandbox",
+                           result->sandbox, "emitted", show_emitted(saying->record)));
+}
+
+static void print_factors(const struct saying *saying)
+{
+    json_t *json = json_object();
+
+    for (const struct factor *factor = factors; factor < factors + factor_count; factor++) {
+        if (saying->of != DIMENSION_BIT(factor_dimension(factor)))
+            continue;
+        struct strlist values = record_values(saying->view, saying->record, factor);
+        json_object_set_new(json, factor->name,
+                            factor->values
+                                ? json_from_strlist(values)
+                                : json_pack("s?", values.count ? values.items[0] : NULL));
+    }
+    print_inside(saying, json);
+}
+
+static void print_diagnosis(const struct saying *saying)
+{
+    const struct diagnosis *diagnosis = outcome_misbehaves(saying->record->outcome)
+                                            ? record_diagnosis(saying->view, saying->record)
+                                            : NULL;
+
+    if (diagnosis)
+        buffer_add_json(saying->out, diagnosis_encode(diagnosis));
+    else
+        buffer_add_text(saying->out, "null");
+}
+
+/* The words of the command that repeats the result, one dimension's at a time. */
+static void print_command(const struct saying *saying)
+{
+    const struct result *result = &saying->record->result;
+    struct arena *arena = saying->arena;
+    struct strlist words = {0};
+
+    if (saying->of == OF_REVISION)
+        strlist_extend(arena, &words,
+                       STRLIST("culprit-agent", "run", "--only", result->reproducer));
+    if (saying->of == OF_TOOLCHAIN)
+        strlist_extend(arena, &words, STRLIST("--cc", toolchain_of(saying)->compiler.family));
+    if (saying->of == OF_BUILD)
+        strlist_extend(arena, &words, STRLIST("--flags", strlist_join(arena, result->flags, " ")));
+    if (saying->of == OF_BUILD && result->threads)
+        strlist_extend(arena, &words,
+                       STRLIST("--threads", arena_printf(arena, "%d", result->threads)));
+    print_inside(saying, json_string(text_for_shell(arena, words)));
+}
+
+static void print_needs(const struct saying *saying)
+{
+    buffer_add_json(saying->out, json_from_strlist(repeat_needs(saying->arena, saying->record)));
+}
+
+const struct phrase result_as_json[] = {
+    {"{\"id\":", OF_RESULT, print_ids},
+    {",\"received\":", OF_TIME, print_time},
+    {",", OF_REVISION | OF_OUTCOME, print_subject},
+    {",\"claimed_outcome\":", OF_READING, print_claim},
+    {",", OF_ENVIRONMENT, print_host},
+    {",\"toolchain\":", OF_TOOLCHAIN, print_toolchain},
+    {",\"flags\":", OF_BUILD, print_flags},
+    {",\"required_flags\":", OF_REVISION, print_required_flags},
+    {",", OF_BUILD, print_build},
+    {",\"checks\":", OF_REVISION | OF_OUTCOME | OF_READING | OF_PERMITS, print_checks},
+    {",", OF_REVISION | OF_READING, print_runs},
+    {",\"factors\":{", OF_REVISION, print_factors},
+    {",", OF_OUTCOME, print_factors},
+    {",", OF_ENVIRONMENT, print_factors},
+    {",", OF_TOOLCHAIN, print_factors},
+    {",", OF_BUILD, print_factors},
+    {"},\"diagnosis\":", OF_RESULT, print_diagnosis},
+    {",\"command\":\"", OF_REVISION, print_command},
+    {" ", OF_TOOLCHAIN, print_command},
+    {" ", OF_BUILD, print_command},
+    {"\",\"command_needs\":", OF_TOOLCHAIN | OF_ENVIRONMENT, print_needs},
+    {"}"},
+};

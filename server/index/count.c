@@ -69,9 +69,12 @@ struct margins count_margins(struct arena *arena, const struct index *index,
     bool rows_needed = false;
 
     for (int dimension = 0; dimension < FACTOR_DIMENSIONS; dimension++) {
-        if (!(dimensions & DIMENSION_BIT(dimension)))
+        dimension_set asked = dimensions & (DIMENSION_BIT(dimension) |
+                                            (dimension == DIMENSION_ENVIRONMENT ? CHIP_BIT : 0));
+
+        if (!asked)
             continue;
-        const struct rollup *rollup = scan_plan(index, &selection, DIMENSION_BIT(dimension));
+        const struct rollup *rollup = scan_plan(index, &selection, asked);
 
         margins.of[dimension] =
             ARENA_ARRAY(arena, struct counts, index->dictionary.members[dimension].count);

@@ -21,7 +21,8 @@ struct cells {
 struct cells count_groups(struct arena *arena, const struct index *index,
                           const struct filter *filter, struct factor_list by, dimension_set whole);
 
-/* For each of some dimensions, the counts of its members, by id. */
+/* For each of some dimensions, the counts of its members, by id. If CHIP_BIT was asked for in
+ * place of the environments, one of them may have the counts of its whole chip. */
 struct margins {
     struct counts *of[FACTOR_DIMENSIONS];
 };
@@ -29,7 +30,7 @@ struct margins {
 struct margins count_margins(struct arena *arena, const struct index *index,
                              const struct filter *filter, dimension_set dimensions);
 
-/* The counts of a factor's values, by term. The margins must have its dimension. */
+/* The counts of a factor's values, by term. The margins must have what the factor needs. */
 struct counts *count_terms(struct arena *arena, const struct index *index,
                            const struct margins *margins, const struct factor *factor);
 

@@ -59,6 +59,41 @@ static struct term_ids intern_terms(struct arena *arena, struct vocabulary *voca
     return (struct term_ids){ids, values.count};
 }
 
+void terms_sign(struct buffer *signature, struct term_ids terms)
+{
+    for (size_t i = 0; i < terms.count; i++) {
+        unsigned char bytes[5];
+
+        /* Seven bits in each byte, so that none is a NUL. */
+        for (size_t k = 0; k < sizeof bytes; k++)
+            bytes[k] = (unsigned char)(0x80 | terms.ids[i] >> 7 * k);
+        buffer_add(signature, bytes, sizeof bytes);
+    }
+    buffer_add(signature, ";", 1);
+}
+
+dimension_set factor_needs(const struct factor *factor)
+{
+    bool of_chip =
+        strlist_has(STRLIST("arch", "cpu_vendor", "microarch", "gpu", "gpu_arch"), factor->name);
+
+    return of_chip ? CHIP_BIT : DIMENSION_BIT(factor_dimension(factor));
+}
+
+static void assign_chip(struct dictionary *dictionary, struct member *environment)
+{
+    struct buffer signature = {0};
+
+    for (const struct factor *factor = factors; factor < factors + factor_count; factor++)
+        if (factor_needs(factor) == CHIP_BIT)
+            terms_sign(&signature, member_terms(environment, factor));
+    const struct member *first = map_get(&dictionary->chips, signature.data);
+    environment->chip = first ? first->chip : (uint32_t)dictionary->chips.count;
+    if (!first)
+        map_put(&dictionary->arena, &dictionary->chips, signature.data, environment);
+    buffer_free(&signature);
+}
+
 void dictionary_add(struct dictionary *dictionary, enum dimension dimension, struct member member)
 {
     struct arena *arena = &dictionary->arena, scratch = {0};
@@ -78,6 +113,8 @@ void dictionary_add(struct dictionary *dictionary, enum dimension dimension, str
         vocabulary->sole_terms.items[member.id] = terms.count == 1 ? terms.ids[0] : SEVERAL_TERMS;
     }
     arena_free(&scratch);
+    if (dimension == DIMENSION_ENVIRONMENT)
+        assign_chip(dictionary, copy);
     while (dictionary->members[dimension].count <= member.id)
         *LIST_PUSH(arena, &dictionary->members[dimension]) = NULL;
     dictionary->members[dimension].items[member.id] = copy;

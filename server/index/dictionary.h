@@ -5,6 +5,7 @@
 #ifndef CULPRIT_INDEX_DICTIONARY_H
 #define CULPRIT_INDEX_DICTIONARY_H
 
+#include "common/base/buffer.h"
 #include "common/base/map.h"
 #include "common/protocol/catalogue.h"
 #include "common/protocol/factors.h"
@@ -23,6 +24,10 @@ enum dimension {
 
 typedef unsigned dimension_set;
 #define DIMENSION_BIT(dimension) (1u << (dimension))
+/* The environments with one kind of CPU and GPU form a chip. There are dozens where there are
+ * thousands of environments, so a question that need not tell a chip's environments apart has this
+ * in its set, in place of theirs, and can be answered from smaller sums. */
+#define CHIP_BIT DIMENSION_BIT(DIMENSION_COUNT)
 
 /* In order of how rarely their results are wanted. */
 enum revision_state { REVISION_CURRENT, REVISION_OLD, REVISION_UNKNOWN, REVISION_STATE_COUNT };
@@ -48,6 +53,7 @@ struct member {
 
     /* Of an environment. */
     int64_t volunteer, machine; /* rows */
+    uint32_t chip;              /* counts up from 0 */
     bool hidden;                /* by quarantine */
     bool trusted;
 };
@@ -63,6 +69,7 @@ struct dictionary {
     struct arena member_arena; /* apart, so that a filter reads them in one sweep */
     LIST(struct member *) members[FACTOR_DIMENSIONS]; /* by id; NULL where there is none */
     struct vocabulary *vocabularies;                  /* by position in factors[] */
+    struct map chips;                                 /* each one's first environment */
     struct catalogue catalogue;                       /* the current reproducers, by id */
 };
 
@@ -86,10 +93,16 @@ static inline enum dimension factor_dimension(const struct factor *factor)
     return (enum dimension)factor->source;
 }
 
+/* What tells the factor's values apart: its dimension's bit, or CHIP_BIT. */
+dimension_set factor_needs(const struct factor *factor);
+
 static inline struct term_ids member_terms(const struct member *member, const struct factor *factor)
 {
     return member->terms[factor - factors];
 }
+
+/* Adds text that differs for different terms, for use as a map's key. */
+void terms_sign(struct buffer *signature, struct term_ids terms);
 
 /* The order in which a factor's values are shown: none first, and numbers as numbers. */
 int factor_order(const struct factor *factor, const char *a, const char *b);

@@ -128,7 +128,8 @@ static void mark_members(struct selection *selection, const struct filter *filte
             continue;
         if (member->input.variant)
             *mark |= words_in_text(filter->words, member->input.variant->reproducer->title);
-        if (member->hidden || member->state > filter->reach)
+        if (member->hidden || member->state > filter->reach ||
+            (filter->trusted_only && dimension == DIMENSION_ENVIRONMENT && !member->trusted))
             *mark |= MARK_REFUSED;
         any |= !(*mark & MARK_REFUSED);
         /* Rollups leave out what is hidden or not current, so refusing it narrows nothing. */
@@ -138,6 +139,25 @@ static void mark_members(struct selection *selection, const struct filter *filte
             selection->narrowed |= DIMENSION_BIT(dimension);
     }
     selection->empty |= !any;
+}
+
+/* Where each chip's environments are marked alike, any one of them can stand for the rest. */
+static void choose_stand_ins(struct selection *selection, const struct dictionary *dictionary)
+{
+    const uint8_t *marks = selection->marks[DIMENSION_ENVIRONMENT];
+    bool alike = true;
+
+    for (uint32_t id = 0; id < dictionary->members[DIMENSION_ENVIRONMENT].count; id++) {
+        const struct member *member = dictionary->members[DIMENSION_ENVIRONMENT].items[id];
+
+        if (!member || member->hidden)
+            continue;
+        uint32_t *stand_in = &selection->stand_ins[member->chip];
+        alike &= !*stand_in || marks[*stand_in] == marks[id];
+        *stand_in = id;
+    }
+    if (alike && selection->narrowed & DIMENSION_BIT(DIMENSION_ENVIRONMENT))
+        selection->narrowed ^= DIMENSION_BIT(DIMENSION_ENVIRONMENT) | CHIP_BIT;
 }
 
 /* Many members share a value, so the clause is decided once for each value that stands alone. */
@@ -217,6 +237,9 @@ struct selection filter_select(struct arena *arena, const struct filter *filter,
                 mark_clause(arena, &selection, &filter->clauses.items[k], dictionary);
         mark_members(&selection, filter, dictionary, smallest_first[i]);
     }
+    selection.stand_ins = ARENA_ARRAY(arena, uint32_t, dictionary->chips.count);
+    if (!selection.empty)
+        choose_stand_ins(&selection, dictionary);
     select_ids(arena, &selection, filter);
     return selection;
 }

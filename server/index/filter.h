@@ -42,6 +42,7 @@ struct filter {
     LIST(struct clause) clauses;
     struct strlist words;      /* each occurs in some factor's value, or the reproducer's title */
     enum revision_state reach; /* the last state whose revisions are admitted */
+    bool trusted_only;
     uint32_t first_id;
     bool ranged;
     LIST(struct id_range) ranges; /* ascending; read only if `ranged` */
@@ -71,6 +72,7 @@ struct selection {
     dimension_set narrowed; /* the dimensions without which it cannot be decided */
     bool needs_rows;        /* it asks about ids, or about revisions that are not current */
     bool empty;             /* a dimension has no member left; only revisions are surely marked */
+    uint32_t *stand_ins;    /* by chip: one of its environments that is not hidden */
     LIST(struct id_range) ranges;
 };
 

@@ -155,17 +155,20 @@ struct cells count_groups(struct arena *arena, const struct index *index,
 {
     struct selection selection = filter_select(arena, filter, &index->dictionary);
     struct grouping grouping = {.table.dimensions = whole | DIMENSION_BIT(DIMENSION_OUTCOME)};
+    dimension_set needed = whole;
 
     for (int dimension = 0; dimension < FACTOR_DIMENSIONS; dimension++)
         grouping.classes[dimension] =
             classify(arena, &index->dictionary, selection.marks[dimension], dimension, by,
                      grouping.table.dimensions & DIMENSION_BIT(dimension));
-    for (size_t i = 0; i < by.count; i++)
+    for (size_t i = 0; i < by.count; i++) {
         grouping.table.dimensions |= DIMENSION_BIT(factor_dimension(by.items[i]));
+        needed |= factor_needs(by.items[i]);
+    }
     if (!(whole & DIMENSION_BIT(DIMENSION_READING)))
         place_counters(arena, &grouping);
 
-    const struct rollup *rollup = scan_plan(index, &selection, grouping.table.dimensions);
+    const struct rollup *rollup = scan_plan(index, &selection, needed);
     if (rollup)
         scan_rollup(rollup, &selection, add_cells, &grouping);
     else

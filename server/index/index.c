@@ -1,15 +1,22 @@
 #include "server/index/index.h"
 
-#include <malloc.h>
 #include <stdlib.h>
 
-#define PAIR(a, b) (DIMENSION_BIT(DIMENSION_##a) | DIMENSION_BIT(DIMENSION_##b))
+#define BY(name) DIMENSION_BIT(DIMENSION_##name)
 
 /* A question reads one of these if it has all the dimensions that the question is about, besides
  * the outcome. Any with both environments and builds would be no quicker to read than the rows. */
 static const dimension_set rollup_dimensions[ROLLUP_COUNT] = {
-    PAIR(REVISION, ENVIRONMENT),  PAIR(REVISION, TOOLCHAIN), PAIR(REVISION, BUILD),
-    PAIR(ENVIRONMENT, TOOLCHAIN), PAIR(TOOLCHAIN, BUILD),    DIMENSION_BIT(DIMENSION_BUILD),
+    BY(ENVIRONMENT),
+    BY(ENVIRONMENT) | BY(REVISION),
+    BY(ENVIRONMENT) | BY(TOOLCHAIN),
+    BY(REVISION) | BY(TOOLCHAIN),
+    BY(REVISION) | BY(BUILD),
+    BY(TOOLCHAIN) | BY(BUILD),
+    CHIP_BIT | BY(REVISION),
+    CHIP_BIT | BY(TOOLCHAIN),
+    CHIP_BIT | BY(BUILD),
+    CHIP_BIT | BY(REVISION) | BY(TOOLCHAIN),
 };
 
 void index_init(struct index *index)
@@ -79,8 +86,11 @@ static void sum_result(struct index *index, const struct cell *result, int chang
 {
     if (member_of(index, result, DIMENSION_REVISION)->state != REVISION_CURRENT)
         return;
-    for (size_t i = 0; i < ROLLUP_COUNT; i++)
-        rollup_cell(&index->rollups[i], result)->count += change;
+    struct cell by_chip = *result;
+
+    by_chip.members[DIMENSION_ENVIRONMENT] = member_of(index, result, DIMENSION_ENVIRONMENT)->chip;
+    for (struct rollup *rollup = index->rollups; rollup < index->rollups + ROLLUP_COUNT; rollup++)
+        rollup_cell(rollup, rollup->dimensions & CHIP_BIT ? &by_chip : result)->count += change;
 }
 
 static void count_result(struct index *index, const struct cell *result, int change)
@@ -103,8 +113,9 @@ static void sum_block(struct index *index, const struct block *block, int change
 }
 
 /* This is due again before most blocks have outgrown their room. */
-static void pack(struct partition *partition)
+void index_pack(struct index *index, uint32_t revision)
 {
+    struct partition *partition = partition_of(index, revision);
     void *old = partition->pack;
 
     partition->pack = blocks_pack(partition->blocks.items, partition->blocks.count);
@@ -122,11 +133,8 @@ bool index_roll_up(struct index *index)
         for (size_t i = 0; i < partition->blocks.count; i++)
             sum_block(index, &partition->blocks.items[i], 1);
         partition->waiting = false;
-        pack(partition);
         return true;
     }
-    /* The blocks' old places lie among other allocations, so free() does not give them back. */
-    malloc_trim(0);
     return false;
 }
 
@@ -137,7 +145,7 @@ void index_add(struct index *index, const struct cell *result)
     block_add(block_of(index, partition, result), result);
     partition->waiting |= index->loading;
     if (++partition->added > partition->pack_due && !index->loading)
-        pack(partition);
+        index_pack(index, result->members[DIMENSION_REVISION]);
     if (!is_hidden(index, result))
         count_result(index, result, 1);
 }

@@ -15,7 +15,7 @@ struct partition {
     uint64_t changes;       /* rises whenever what is known about the revision changes */
 };
 
-enum { ROLLUP_COUNT = 6 };
+enum { ROLLUP_COUNT = 10 };
 
 struct index {
     struct dictionary dictionary;
@@ -31,7 +31,9 @@ void index_free(struct index *index);
 /* The result's members must be in the dictionary, and its `example` is its id, which must be above
  * all of its revision before it. */
 void index_add(struct index *index, const struct cell *result);
-/* Sums and packs one waiting partition, and returns false if there was none. Until then, questions
+/* Moves a revision's blocks together. But for while it is loading, the index does so by itself. */
+void index_pack(struct index *index, uint32_t revision);
+/* Sums one waiting partition, and returns false if there was none. Until then, questions
  * are answered from the rows. */
 bool index_roll_up(struct index *index);
 /* Removes a revision's results, so that its state can change before they are added again. */

@@ -2,19 +2,6 @@
 
 #include <stdlib.h>
 
-void terms_sign(struct buffer *signature, struct term_ids terms)
-{
-    for (size_t i = 0; i < terms.count; i++) {
-        unsigned char bytes[5];
-
-        /* Seven bits in each byte, so that none is a NUL. */
-        for (size_t k = 0; k < sizeof bytes; k++)
-            bytes[k] = (unsigned char)(0x80 | terms.ids[i] >> 7 * k);
-        buffer_add(signature, bytes, sizeof bytes);
-    }
-    buffer_add(signature, ";", 1);
-}
-
 static struct key *intern_key(struct keys *keys, const uint32_t *terms)
 {
     keys->signature.size = 0;

@@ -36,7 +36,4 @@ struct key_list keys_of(struct keys *keys, const struct cell *cell);
 void keys_sort(struct keys *keys);
 void keys_free(struct keys *keys);
 
-/* Adds text that differs for different terms, for use as a map's key. */
-void terms_sign(struct buffer *signature, struct term_ids terms);
-
 #endif

@@ -39,6 +39,8 @@ struct cell *rollup_cell(struct rollup *rollup, const struct cell *cell)
     dimension_set kept = rollup->dimensions | DIMENSION_BIT(DIMENSION_OUTCOME);
     struct cell key = {.example = cell->example};
 
+    if (kept & CHIP_BIT)
+        kept |= DIMENSION_BIT(DIMENSION_ENVIRONMENT);
 #pragma GCC unroll 8
     for (int i = 0; i < DIMENSION_COUNT; i++)
         key.members[i] = kept & DIMENSION_BIT(i) ? cell->members[i] : 0;

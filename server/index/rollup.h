@@ -10,7 +10,8 @@ struct cell {
     uint32_t example; /* one of the results' ids; reliable only if readings were asked for */
 };
 
-/* `struct rollup rollup = {.dimensions = ...};` is an empty one. The outcome is always kept. */
+/* `struct rollup rollup = {.dimensions = ...};` is an empty one. The outcome is always kept.
+ * With CHIP_BIT, a cell has a chip in place of its environment. */
 struct rollup {
     dimension_set dimensions;
     struct cell *cells; /* a cell stays when its count falls to 0 */

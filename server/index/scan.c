@@ -51,8 +51,11 @@ const struct rollup *scan_plan(const struct index *index, const struct selection
             return NULL;
     for (size_t i = 0; i < ROLLUP_COUNT; i++) {
         const struct rollup *rollup = &index->rollups[i];
+        dimension_set offered = rollup->dimensions;
 
-        if (!(needed & ~rollup->dimensions) && (!best || rollup->count < best->count))
+        if (offered & DIMENSION_BIT(DIMENSION_ENVIRONMENT))
+            offered |= CHIP_BIT;
+        if (!(needed & ~offered) && (!best || rollup->count < best->count))
             best = rollup;
     }
     return best && rows_cost_more(index, selection, best->count * CELL_COST) ? best : NULL;
@@ -62,6 +65,7 @@ void scan_rollup(const struct rollup *rollup, const struct selection *selection,
                  void (*visit)(void *context, const struct cell *cells, size_t count),
                  void *context)
 {
+    const uint32_t *stand_ins = rollup->dimensions & CHIP_BIT ? selection->stand_ins : NULL;
     struct cell chunk[CHUNK_CELLS];
 
     if (deadline_passed())
@@ -71,12 +75,16 @@ void scan_rollup(const struct rollup *rollup, const struct selection *selection,
 
         for (; i < rollup->count && count < CHUNK_CELLS; i++) {
             const struct cell *cell = &rollup->cells[i];
-            uint8_t marks = 0;
+            uint32_t place = cell->members[DIMENSION_ENVIRONMENT];
+            uint32_t environment = stand_ins ? stand_ins[place] : place;
+            uint8_t marks = selection->marks[DIMENSION_ENVIRONMENT][environment];
 
 #pragma GCC unroll 8
             for (int dimension = 0; dimension < FACTOR_DIMENSIONS; dimension++)
-                marks |= selection->marks[dimension][cell->members[dimension]];
+                if (dimension != DIMENSION_ENVIRONMENT)
+                    marks |= selection->marks[dimension][cell->members[dimension]];
             chunk[count] = *cell;
+            chunk[count].members[DIMENSION_ENVIRONMENT] = environment;
             count += (marks == selection->wanted) & (cell->count != 0);
         }
         visit(context, chunk, count);

@@ -8,7 +8,7 @@
 const struct rollup *scan_plan(const struct index *index, const struct selection *selection,
                                dimension_set dimensions);
 
-/* Visits the selected cells, some hundreds at a time. */
+/* Visits the selected cells, some hundreds at a time. A chip appears as its stand-in. */
 void scan_rollup(const struct rollup *rollup, const struct selection *selection,
                  void (*visit)(void *context, const struct cell *cells, size_t count),
                  void *context);

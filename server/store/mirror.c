@@ -140,50 +140,16 @@ static void load_members(struct loader *loader, enum dimension dimension, int64_
     }
 }
 
-static bool has_members(const struct dictionary *dictionary, const struct cell *cell)
+bool cell_is_whole(struct database *db, const struct dictionary *dictionary,
+                   const struct cell *result)
 {
     for (int dimension = 0; dimension < FACTOR_DIMENSIONS; dimension++)
-        if (!dictionary_member(dictionary, dimension, cell->members[dimension]))
+        if (!dictionary_member(dictionary, dimension, result->members[dimension])) {
+            database_fail(db, "result %" PRIu32 " refers to a row that is missing",
+                          result->example);
             return false;
+        }
     return true;
-}
-
-struct chunk {
-    struct index *index;
-    struct cell *results;
-    size_t count;
-    pthread_t thread;
-    bool has_thread;
-};
-
-static void *add_chunk(void *context)
-{
-    struct chunk *chunk = context;
-
-    for (size_t i = 0; i < chunk->count; i++)
-        index_add(chunk->index, &chunk->results[i]);
-    return NULL;
-}
-
-static void await_chunk(struct chunk *chunk)
-{
-    if (chunk->has_thread)
-        pthread_join(chunk->thread, NULL);
-    chunk->has_thread = false;
-    chunk->count = 0;
-}
-
-/* Adding results takes as long as reading them, so one chunk is added while the other is read. */
-static void swap_chunks(struct chunk **reading, struct chunk **adding)
-{
-    struct chunk *full = *reading;
-
-    await_chunk(*adding);
-    *reading = *adding;
-    *adding = full;
-    full->has_thread = pthread_create(&full->thread, NULL, add_chunk, full) == 0;
-    if (!full->has_thread)
-        add_chunk(full);
 }
 
 struct cell query_cell(const struct query *q)
@@ -197,28 +163,17 @@ struct cell query_cell(const struct query *q)
 
 static void load_results(struct database *db, struct index *index, int64_t *seen)
 {
-    enum { CHUNK_RESULTS = 32 * 1024 };
-    struct cell *room = must_realloc(NULL, sizeof *room * 2 * CHUNK_RESULTS);
-    struct chunk chunks[2] = {{index, room}, {index, room + CHUNK_RESULTS}};
-    struct chunk *reading = &chunks[0], *adding = &chunks[1];
     struct query q =
         query_start(db, SELECT_CELLS " WHERE id > ?1 ORDER BY id", BIND(NUMBER(*seen)));
 
     while (query_next(&q)) {
         struct cell result = query_cell(&q);
 
-        if (!has_members(&index->dictionary, &result)) {
-            database_fail(db, "result %" PRIu32 " refers to a row that is missing", result.example);
+        if (!cell_is_whole(db, &index->dictionary, &result))
             continue;
-        }
-        reading->results[reading->count++] = result;
+        index_add(index, &result);
         *seen = result.example;
-        if (reading->count == CHUNK_RESULTS)
-            swap_chunks(&reading, &adding);
     }
-    await_chunk(adding);
-    add_chunk(reading);
-    free(room);
 }
 
 static void notice_diagnoses(struct database *db, struct index *index, int64_t *seen)
@@ -243,7 +198,7 @@ void mirror_revisions_again(struct store *store)
     arena_free(&loader.scratch);
 }
 
-bool mirror_catch_up(struct store *store, struct error *error)
+static void load_dictionary(struct store *store)
 {
     struct dictionary *dictionary = &store->index.dictionary;
     struct loader loader = {store->writer, dictionary, &dictionary->arena};
@@ -251,6 +206,18 @@ bool mirror_catch_up(struct store *store, struct error *error)
     for (size_t dimension = 0; dimension < COUNT_OF(sources); dimension++)
         load_members(&loader, dimension, &store->seen.members[dimension]);
     arena_free(&loader.scratch);
+}
+
+bool mirror_load(struct store *store, struct error *error)
+{
+    load_dictionary(store);
+    return database_ok(store->writer, error) && load_all_results(store, error) &&
+           mirror_catch_up(store, error);
+}
+
+bool mirror_catch_up(struct store *store, struct error *error)
+{
+    load_dictionary(store);
     load_results(store->writer, &store->index, &store->seen.result);
     notice_diagnoses(store->writer, &store->index, &store->seen.diagnosis);
     return database_ok(store->writer, error);

@@ -73,6 +73,9 @@ struct novelty novelty_mark(const struct store *store, struct database *db);
 bool novelty_charge(struct database *db, int64_t volunteer, const struct novelty *mark,
                     struct error *error);
 
+/* Fills an empty index. Of that, load_all_results() is the part after the dictionary. */
+bool mirror_load(struct store *store, struct error *error);
+bool load_all_results(struct store *store, struct error *error);
 /* Adds to the index the rows that it has not seen. */
 bool mirror_catch_up(struct store *store, struct error *error);
 
@@ -84,6 +87,9 @@ void mirror_revisions_again(struct store *store);
 #define SELECT_CELLS                                                                               \
     "SELECT revision, environment, toolchain, build, outcome, reading, id FROM result"
 struct cell query_cell(const struct query *q);
+/* Whether the dictionary has all of a result's members. If not, the connection is failed. */
+bool cell_is_whole(struct database *db, const struct dictionary *dictionary,
+                   const struct cell *result);
 
 /* The signed catalogue, which is empty if there is none. */
 bool edition_stored(struct database *db, struct arena *arena, struct edition *edition,

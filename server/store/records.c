@@ -26,12 +26,12 @@ const struct result *record_reading(const struct view *view, uint32_t id)
     return text ? result_part_read(view->db, view->arena, text) : NULL;
 }
 
-static void assemble_result(const struct view *view, struct result_record *record, int64_t seq)
+/* Gives `result` the parts that the record's members hold. */
+static void assemble_result(struct result_record *record, int64_t seq)
 {
     const struct result *names = record->members[DIMENSION_REVISION]->input.result;
     struct result *result = &record->result;
 
-    *result = *reading_load(view->db, view->arena, record->reading);
     result_set_build(result, record->members[DIMENSION_BUILD]->input.result);
     result->seq = seq;
     result->reproducer = names->reproducer;
@@ -40,42 +40,104 @@ static void assemble_result(const struct view *view, struct result_record *recor
     record->outcome = record->members[DIMENSION_OUTCOME]->id;
 }
 
-struct result_record *record_result(const struct view *view, uint32_t id)
+void record_complete(const struct view *view, struct result_record *record)
 {
-    struct result_record *record = ARENA_NEW(view->arena, struct result_record);
+    int64_t seq = record->result.seq;
+
+    if (record->complete)
+        return;
+    record->result = *reading_load(view->db, view->arena, record->reading);
+    assemble_result(record, seq);
+    record->complete = true;
+}
+
+/* The upload that a result came in. */
+struct batch {
+    int64_t first_result, report_row, received;
+    const char *report;
+};
+
+static struct batch batch_of(const struct view *view, uint32_t id)
+{
+    struct batch batch = {.report = ""};
     struct query q = query_start(view->db,
-                                 "SELECT " MEMBER_COLUMNS ", r.reading, r.seq, p.id, p.public_id,"
-                                 " (SELECT received FROM batch WHERE first_result <= r.id"
-                                 "  ORDER BY first_result DESC LIMIT 1)"
-                                 " FROM result r JOIN report p ON p.id = r.report WHERE r.id = ?1",
+                                 "SELECT b.first_result, p.id, b.received, p.public_id"
+                                 " FROM batch b CROSS JOIN report p ON p.id = b.report"
+                                 " WHERE b.first_result <= ?1 ORDER BY 1 DESC LIMIT 1",
                                  BIND(NUMBER(id)));
 
+    while (query_next(&q))
+        batch = (struct batch){query_number(&q, 0), query_number(&q, 1), query_number(&q, 2),
+                               query_text(&q, 3, view->arena)};
+    return batch;
+}
+
+static void read_results(const struct view *view, struct id_range range, struct batch *batch,
+                         struct result_records *records)
+{
+    struct query q = query_start(view->db,
+                                 "SELECT " MEMBER_COLUMNS ", r.reading, r.seq, r.id FROM result r"
+                                 " WHERE r.id BETWEEN ?1 AND ?2 ORDER BY r.id DESC",
+                                 BIND(NUMBER(range.first), NUMBER(range.last)));
+
     while (query_next(&q)) {
+        struct result_record *record = &records->items[records->count];
+
         if (!find_members(view, &q, record->members))
             continue;
-        record->id = id;
+        record->id = (uint32_t)query_number(&q, 7);
+        if (record->id < batch->first_result)
+            *batch = batch_of(view, record->id);
         record->reading = query_number(&q, 5);
-        record->report_row = query_number(&q, 7);
-        record->report = query_text(&q, 8, view->arena);
-        record->received = query_number(&q, 9);
-        assemble_result(view, record, query_number(&q, 6));
+        record->report_row = batch->report_row;
+        record->report = batch->report;
+        record->received = batch->received;
+        assemble_result(record, query_number(&q, 6));
+        records->count++;
     }
-    return record->id ? record : NULL;
+}
+
+struct result_records record_results(const struct view *view, const uint32_t *ids, size_t count)
+{
+    struct result_records records = {ARENA_ARRAY(view->arena, struct result_record, count)};
+    struct batch batch = {INT64_MAX};
+
+    for (size_t i = 0; i < count; i++) {
+        uint32_t last = ids[i];
+
+        while (i + 1 < count && ids[i + 1] == ids[i] - 1)
+            i++;
+        read_results(view, (struct id_range){ids[i], last}, &batch, &records);
+    }
+    return records;
+}
+
+struct result_record *record_result(const struct view *view, uint32_t id)
+{
+    struct result_records records = record_results(view, &id, 1);
+
+    if (!records.count)
+        return NULL;
+    record_complete(view, records.items);
+    return records.items;
 }
 
 #define SELECT_DIAGNOSES                                                                           \
     "SELECT " MEMBER_COLUMNS ", r.id, d.description"                                               \
     " FROM diagnosis d CROSS JOIN result r ON r.id = d.result "
 
-static struct diagnosis_records read_diagnoses(const struct view *view, struct query q)
+static struct diagnosis_records read_diagnoses(const struct view *view, bool with_members,
+                                               struct query q)
 {
     struct diagnosis_records records = {0};
 
     while (query_next(&q)) {
-        struct diagnosis_record record;
+        struct diagnosis_record record = {0};
 
-        if (!find_members(view, &q, record.members))
+        if (with_members && !find_members(view, &q, record.members))
             continue;
+        for (int dimension = 0; dimension < FACTOR_DIMENSIONS; dimension++)
+            record.ids[dimension] = (uint32_t)query_number(&q, dimension);
         record.diagnosis = *diagnosis_read(view->db, view->arena, query_text(&q, 6, view->arena));
         record.diagnosis.result = query_number(&q, 5);
         *LIST_PUSH(view->arena, &records) = record;
@@ -87,38 +149,43 @@ const struct diagnosis *record_diagnosis(const struct view *view,
                                          const struct result_record *record)
 {
     struct diagnosis_records found =
-        read_diagnoses(view, query_start(view->db,
-                                         SELECT_DIAGNOSES "WHERE d.revision = ?1 AND d.report = ?2"
-                                                          " AND r.toolchain = ?3 AND r.reading = ?4"
-                                                          " ORDER BY r.id = ?5 DESC, r.id LIMIT 1",
-                                         BIND(NUMBER(record->members[DIMENSION_REVISION]->id),
-                                              NUMBER(record->report_row),
-                                              NUMBER(record->members[DIMENSION_TOOLCHAIN]->id),
-                                              NUMBER(record->reading), NUMBER(record->id))));
+        read_diagnoses(view, true,
+                       query_start(view->db,
+                                   SELECT_DIAGNOSES "WHERE d.revision = ?1 AND d.report = ?2"
+                                                    " AND r.toolchain = ?3 AND r.reading = ?4"
+                                                    " ORDER BY r.id = ?5 DESC, r.id LIMIT 1",
+                                   BIND(NUMBER(record->members[DIMENSION_REVISION]->id),
+                                        NUMBER(record->report_row),
+                                        NUMBER(record->members[DIMENSION_TOOLCHAIN]->id),
+                                        NUMBER(record->reading), NUMBER(record->id))));
 
     return found.count ? &found.items[0].diagnosis : NULL;
 }
 
 struct diagnosis_records record_report_diagnoses(const struct view *view, int64_t report_row)
 {
-    return read_diagnoses(view, query_start(view->db,
-                                            SELECT_DIAGNOSES "WHERE d.report = ?1 ORDER BY d.seq",
-                                            BIND(NUMBER(report_row))));
+    return read_diagnoses(view, true,
+                          query_start(view->db,
+                                      SELECT_DIAGNOSES "WHERE d.report = ?1 ORDER BY d.seq",
+                                      BIND(NUMBER(report_row))));
 }
 
 struct diagnosis_records record_revision_diagnoses(const struct view *view, uint32_t revision,
                                                    size_t limit)
 {
-    return read_diagnoses(
-        view, query_start(view->db,
-                          SELECT_DIAGNOSES
-                          "WHERE d.id IN (SELECT max(d.id) FROM diagnosis d"
-                          "  CROSS JOIN result r ON r.id = d.result"
-                          "  CROSS JOIN environment e ON e.id = r.environment"
-                          "  WHERE d.revision = ?1 GROUP BY e.machine, e.gpu, r.toolchain, r.build"
-                          "  ORDER BY 1 DESC LIMIT ?2)"
-                          " ORDER BY d.id DESC",
-                          BIND(NUMBER(revision), NUMBER(limit))));
+    return read_diagnoses(view, false,
+                          query_start(view->db,
+                                      SELECT_DIAGNOSES
+                                      "WHERE d.id IN (SELECT max(d.id) FROM diagnosis d"
+                                      "  CROSS JOIN result r ON r.id = d.result"
+                                      "  CROSS JOIN environment e ON e.id = r.environment"
+                                      "  CROSS JOIN machine m ON m.id = e.machine"
+                                      "  CROSS JOIN volunteer v ON v.id = m.volunteer"
+                                      "  WHERE d.revision = ?1 AND NOT v.quarantined"
+                                      "  GROUP BY e.machine, e.gpu, r.toolchain, r.build"
+                                      "  ORDER BY 1 DESC LIMIT ?2)"
+                                      " ORDER BY d.id DESC",
+                                      BIND(NUMBER(revision), NUMBER(limit))));
 }
 
 #define SELECT_REPORTS                                                                             \

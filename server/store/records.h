@@ -13,16 +13,27 @@ struct result_record {
     const char *report; /* its public id */
     int64_t report_row, reading, received;
     const struct member *members[FACTOR_DIMENSIONS];
-    struct result result; /* whole, with the outcome that the agent claimed */
+    struct result result; /* with the outcome that the agent claimed */
     enum outcome outcome; /* as the server derives it */
+    bool complete;        /* `result` has its reading too */
 };
 
+struct result_records {
+    struct result_record *items;
+    size_t count;
+};
+
+/* The ids must descend. Readings cost far more than the rest, so they are left for later. */
+struct result_records record_results(const struct view *view, const uint32_t *ids, size_t count);
+void record_complete(const struct view *view, struct result_record *record);
+/* One result, complete. */
 struct result_record *record_result(const struct view *view, uint32_t id);
 /* What a run gave: the claimed outcome, checks, emitted counts and log. */
 const struct result *record_reading(const struct view *view, uint32_t id);
 
 struct diagnosis_record {
     struct diagnosis diagnosis; /* its `result` is an id, and not a seq */
+    uint32_t ids[FACTOR_DIMENSIONS];
     const struct member *members[FACTOR_DIMENSIONS];
 };
 
@@ -36,7 +47,8 @@ struct diagnosis_records {
 const struct diagnosis *record_diagnosis(const struct view *view,
                                          const struct result_record *record);
 struct diagnosis_records record_report_diagnoses(const struct view *view, int64_t report_row);
-/* Newest first, and of each machine's reruns with one toolchain and build only the last. */
+/* Newest first, and of each machine's reruns with one toolchain and build only the last. This does
+ * not read the index: it gives `ids` and no `members`. */
 struct diagnosis_records record_revision_diagnoses(const struct view *view, uint32_t revision,
                                                    size_t limit);
 

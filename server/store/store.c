@@ -63,7 +63,7 @@ struct store *store_open(const char *path, const struct catalogue *catalogue, st
     store->index.loading = true;
     if (lock_file(store, error) && open_writer(store, error) &&
         (!catalogue || publish_catalogue(store->writer, catalogue, error)) &&
-        mirror_catch_up(store, error)) {
+        mirror_load(store, error)) {
         store->index.loading = false;
         return store;
     }
@@ -128,12 +128,20 @@ bool view_open(struct view *view, struct store *store, struct arena *arena, stru
     return true;
 }
 
+void view_leave_index(struct view *view)
+{
+    if (view->index)
+        pthread_rwlock_unlock(&view->store->index_lock);
+    view->index = NULL;
+    view->dictionary = NULL;
+}
+
 bool view_close(struct view *view, struct error *error)
 {
     struct store *store = view->store;
     bool ok = sql_commit(view->db, error);
 
-    pthread_rwlock_unlock(&store->index_lock);
+    view_leave_index(view);
     pthread_mutex_lock(&store->readers_lock);
     if (ok && store->idle_count < IDLE_READERS_MAX) {
         store->idle_readers[store->idle_count++] = view->db;

@@ -49,6 +49,9 @@ struct view {
 };
 
 bool view_open(struct view *view, struct store *store, struct arena *arena, struct error *error);
+/* Lets writers go on before a long read of the database alone. `index` and `dictionary` become
+ * NULL. */
+void view_leave_index(struct view *view);
 /* Returns false if any read failed. What was read is then not to be trusted. */
 bool view_close(struct view *view, struct error *error);
 

@@ -15,7 +15,7 @@ static int add_bytes(const char *bytes, size_t size, void *buffer)
 
 void buffer_add_json(struct buffer *buffer, json_t *json)
 {
-    json_dump_callback(json, add_bytes, buffer, JSON_COMPACT);
+    json_dump_callback(json, add_bytes, buffer, JSON_COMPACT | JSON_ENCODE_ANY);
     json_decref(json);
 }
 

@@ -14,7 +14,8 @@ struct server {
     struct cache *cache;    /* NULL for none */
     const char *public_url; /* without a last slash; NULL to go by the Host header */
     bool invitation_only;
-    struct guard *guard; /* may be NULL, as may the next */
+    struct guard *guard; /* may be NULL, as may the next two */
+    struct phrasebook *phrasebook;
     struct journal *journal;
 };
 

@@ -3,7 +3,6 @@
 // SMALL, LARGE  the sizes, in results (1000000 and 10000000)
 // KEEP          a folder in which filled databases are kept for later runs of the same version
 // QUERY_S       how long the queries run at the large size, and half of that at the small (60)
-// EXPORT_S      how long the exports may run (20); Infinity lets them end
 // SLOWEST       how many of the slowest requests to list (0)
 import { join } from "node:path";
 import { scratch } from "../../e2e/support/programs.mjs";
@@ -79,7 +78,9 @@ function printTargets(small, large) {
     ...rows.map(([name, figure, target, met]) => [name, figure, target, met ? "yes" : "NO"]),
   ]);
   console.log(`\nA result is ${whole(ingest.resultBytes)} bytes of JSON, and the repeated reply ${repeated.bytes} bytes.`);
-  console.log(`The exports gave ${whole(large.exported.dump)} lines of the dump and ${whole(large.exported.csv)} of CSV.`);
+  for (const [name, { lines, bytes, s }] of Object.entries(large.exported)) {
+    console.log(`The whole ${name}, beside the other export: ${whole(lines)} lines, ${(bytes / 1e9).toFixed(1)} GB, ${whole(s)} s.`);
+  }
 }
 
 async function measureAt(results, options) {
@@ -94,7 +95,7 @@ async function measureAt(results, options) {
 
 const queryS = setting("QUERY_S", 60);
 const small = await measureAt(setting("SMALL", 1e6), { queryS: Math.ceil(queryS / 2) });
-const large = await measureAt(setting("LARGE", 1e7), { whole: true, queryS, exportS: setting("EXPORT_S", 20) });
+const large = await measureAt(setting("LARGE", 1e7), { whole: true, queryS });
 printQueries(small, large);
 printTargets(small, large);
 for (const { ms, path } of large.all.sort((a, b) => b.ms - a.ms).slice(0, setting("SLOWEST", 0))) {

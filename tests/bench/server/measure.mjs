@@ -21,12 +21,13 @@ const note = (text) => console.error(`  ${text}`);
 const timed = async (work, began = performance.now()) => (await work(), performance.now() - began);
 
 /** Waits for the whole reply, and gives its size. Any status but 200 ends the benchmark. */
-function send(port, path, { body, ...options } = {}) {
+function send(port, path, { body, onPiece, ...options } = {}) {
   return new Promise((resolve, reject) => {
     const asking = request({ host: "127.0.0.1", port, path, ...options }, (reply) => {
       let bytes = 0;
       reply.on("data", (piece) => {
         bytes += piece.length;
+        onPiece?.(piece);
         if (reply.statusCode !== 200) reject(new Error(`${path}: ${reply.statusCode} ${piece}`));
       });
       reply.on("error", reject).on("end", () => resolve(bytes));
@@ -120,24 +121,27 @@ async function repeatedRead(server) {
   return rates;
 }
 
-/** Reads the dump and the CSV of everything at once, until they end or the time is up. */
-async function exportEverything(server, limitS) {
-  const rows = async (path) => {
-    let count = 0;
-    const reply = await fetch(server.url + path, { headers: { "Accept-Encoding": "identity" } });
-    const end = performance.now() + 1000 * limitS;
-    for await (const piece of reply.body) {
-      for (let at = -1; (at = Buffer.prototype.indexOf.call(piece, 10, at + 1)) >= 0; ) count++;
-      if (performance.now() > end) break;
-    }
-    return count;
-  };
-  const [dump, csv] = await Promise.all(["/api/v1/dump", "/api/v1/results?format=csv"].map(rows));
+/** Reads the dump and the CSV of everything at once, each to its end. */
+async function exportEverything(server) {
+  const began = performance.now();
+  async function read(path) {
+    let lines = 0;
+    const onPiece = (piece) => {
+      for (let at = -1; (at = piece.indexOf(10, at + 1)) >= 0; ) lines++;
+    };
+    const bytes = await send(server.port, path, { onPiece });
+    return { lines, bytes, s: (performance.now() - began) / 1000 };
+  }
+  const { results } = await server.get("/summary");
+  const [dump, csv] = await Promise.all(["/api/v1/dump", "/api/v1/results?format=csv"].map(read));
+  if (csv.lines !== results + 1 || dump.lines < csv.lines) {
+    throw new Error(`${results} results gave ${csv.lines} lines of CSV and ${dump.lines} of the dump`);
+  }
   return { dump, csv };
 }
 
 /** Fills the fleet's folder unless that is done, and measures a copy of its database. */
-export async function measure(fleet, results, { whole, queryS, exportS }) {
+export async function measure(fleet, results, { whole, queryS }) {
   const db = join(scratch(), "culprit.db");
   const figures = { results };
 
@@ -163,7 +167,8 @@ export async function measure(fleet, results, { whole, queryS, exportS }) {
   note(`querying for ${queryS} s`);
   figures.times = await queryDuringIngest(server, steady.uploads);
   if (whole) figures.ingest = await ingestBurst(server, burst);
-  if (whole) figures.exported = await exportEverything(server, exportS);
+  if (whole) note("exporting everything");
+  if (whole) figures.exported = await exportEverything(server);
   figures.peakMb = server.peakMb();
   const stored = (await server.get("/summary")).results;
   await server.stop();

@@ -6,9 +6,10 @@
 #include "server/index/keys.h"
 #include "server/index/scan.h"
 #include "server/store/records.h"
+#include "server/store/standing.h"
 #include "tests/unit/test.h"
 
-enum { VOLUNTEERS = 3, ROUNDS = 40, QUESTIONS = 10, BATCH = 50, NEWEST = 7 };
+enum { VOLUNTEERS = 3, ROUNDS = 40, QUESTIONS = 12, BATCH = 50, NEWEST = 7 };
 
 /* The factors on trial, as columns of the view `flat`. Each holds a JSON list of values. */
 static const struct {
@@ -20,12 +21,14 @@ static const struct {
     {"compiler_version", "9,12,13"},
     {"flag", "-O2,-O3,-flto,"},
     {"outcome", "crash,timeout,skipped"},
+    {"cpu_vendor", "v,w"},
 };
 static const char *const flat_view =
     "CREATE TEMP VIEW flat AS SELECT r.id, r.outcome AS judged, r.report, r.reading, r.build,"
     " r.revision % 3 + r.environment % 3 + r.toolchain % 3 + r.build % 3 + r.outcome % 3 AS cost,"
     " json_array(v.reproducer) AS reproducer, json_array(m.public_id) AS machine,"
     " json_array(coalesce(json_extract(e.description, '$.os'), '')) AS os,"
+    " json_array(json_extract(e.description, '$.cpu.vendor')) AS cpu_vendor, w.trusted,"
     " json_array(json_extract(t.description, '$.compiler.version')) AS compiler_version,"
     " replace(json_extract(b.description, '$.flags'), '[]', '[\"\"]') AS flag,"
     " json_array(json_extract(g.description, '$.outcome')) AS outcome"
@@ -37,7 +40,7 @@ static const char *const flat_view =
 static uint64_t seed = 7;
 static struct error error;
 static struct catalogue catalogue;
-static size_t from_rollups, from_rows, with_results;
+static size_t from_rollups, from_chips, from_rows, with_results;
 
 static size_t below(size_t bound)
 {
@@ -87,7 +90,7 @@ static void upload(struct store *store, int64_t volunteer, int round)
     const char *os = some_value(1);
     struct report report = {
         .id = arena_printf(test_arena, "r%d", round),
-        .machine = {.id = some_value(2), .cpu.vendor = "v", .os = *os ? os : NULL},
+        .machine = {.id = some_value(2), .cpu.vendor = some_value(6), .os = *os ? os : NULL},
     };
     struct receipt receipt;
 
@@ -169,8 +172,9 @@ static struct strlist grouped(const struct view *view, const struct filter *filt
 static struct strlist faceted(const struct view *view, const struct filter *filter,
                               const struct factor *factor)
 {
+    dimension_set all = DIMENSION_BIT(FACTOR_DIMENSIONS) - 1;
     struct margins margins =
-        count_margins(test_arena, view->index, filter, DIMENSION_BIT(FACTOR_DIMENSIONS) - 1);
+        count_margins(test_arena, view->index, filter, below(2) ? all : factor_needs(factor));
     const struct counts *by_term = count_terms(test_arena, view->index, &margins, factor);
     const struct vocabulary *known = dictionary_vocabulary(view->dictionary, factor);
     struct strlist rows = {0};
@@ -245,6 +249,10 @@ static void ask(const struct view *view, sqlite3 *db)
         filter_set_report(view, &filter, report);
         where = arena_printf(test_arena, "%s AND report = %d", where, (int)report);
     }
+    if (!below(10)) {
+        filter.trusted_only = true;
+        where = arena_printf(test_arena, "%s AND trusted", where);
+    }
     for (size_t i = below(3); i > 0; i--)
         where = arena_printf(test_arena, "%s%s", where, add_clause(&filter));
     assert_same(db,
@@ -276,8 +284,9 @@ static void ask(const struct view *view, sqlite3 *db)
                 newest);
 
     struct selection selection = filter_select(test_arena, &filter, view->dictionary);
-    dimension_set both = DIMENSION_BIT(axes[0]->source) | DIMENSION_BIT(axes[1]->source);
-    ++*(scan_plan(view->index, &selection, both) ? &from_rollups : &from_rows);
+    const struct rollup *rollup =
+        scan_plan(view->index, &selection, factor_needs(axes[0]) | factor_needs(axes[1]));
+    ++*(!rollup ? &from_rows : rollup->dimensions & CHIP_BIT ? &from_chips : &from_rollups);
 }
 
 static void disturb(struct store *store, int64_t *volunteer)
@@ -296,6 +305,10 @@ static void disturb(struct store *store, int64_t *volunteer)
     case 3:
     case 4:
         assert_true(store_quarantine(store, *volunteer, !below(3), &error));
+        break;
+    case 5:
+    case 6:
+        assert_true(store_trust(store, *volunteer, below(3), &error));
         break;
     }
 }
@@ -330,13 +343,14 @@ static void the_index_agrees_with_sql(void **state)
         sqlite3_close(db);
     }
     store_close(store);
-    /* The trial is worth something only if it took both paths, and mostly found results. */
+    /* The trial is worth something only if it took every path, and mostly found results. */
     assert_in_range(from_rollups, 50, SIZE_MAX);
+    assert_in_range(from_chips, 30, SIZE_MAX);
     assert_in_range(from_rows, 50, SIZE_MAX);
     assert_in_range(with_results, 4 * ROUNDS * QUESTIONS, SIZE_MAX);
 }
 
-/* Enough for a block to fill several masks, and for loading to take several chunks. */
+/* Enough for a block to fill several masks, and to have rows from both halves of the loading. */
 static void many_results_are_loaded_whole(void **state)
 {
     enum { RESULTS = 70000 };
