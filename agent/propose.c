@@ -34,13 +34,14 @@ static bool read_folder(struct proposal *proposal, struct error *error)
 
     if (operands.count != 1)
         return error_set(error, "name one reproducer's folder, such as one from 'try --save'");
-    struct reproducer *reproducer = bundle_read(arena, operands.items[0], error);
+    const char *folder = reproducer_folder_meant(arena, operands.items[0]);
+    struct reproducer *reproducer = bundle_read(arena, folder, error);
     if (!reproducer)
         return false;
     reproducer->is_proposed = true;
     proposal->reproducer = reproducer;
     *LIST_PUSH(arena, &proposal->catalogue.reproducers) = reproducer;
-    return lint_proposal(arena, operands.items[0]) ||
+    return lint_proposal(arena, folder) ||
            error_set(error, "mend the errors above first; nothing was sent");
 }
 
@@ -55,10 +56,27 @@ static bool run_trial(void *context, struct arena *arena, size_t index)
            journal_add_result(&proposal->journal, (int64_t)index, trial, &outcome);
 }
 
+/* To be skipped everywhere is fine: other people's hardware is what a proposal is for. */
+static bool check_built(const struct report *report, struct error *error)
+{
+    const struct result *rejected = NULL;
+
+    for (size_t i = 0; i < report->results.count; i++) {
+        const struct result *result = &report->results.items[i];
+
+        if (outcome_is_evidence(result->outcome))
+            return true;
+        if (!rejected && result->outcome == OUTCOME_BUILD_ERROR)
+            rejected = result;
+    }
+    if (rejected && rejected->log)
+        log_note("%s", rejected->log);
+    return !rejected || error_set(error, "no compiler here could build it; nothing was sent");
+}
+
 static bool run_here(struct proposal *proposal, struct error *error)
 {
-    const struct report *report = &proposal->journal.report;
-    size_t total = proposal->plan.trials.count, evidence = 0, rejected = 0;
+    size_t total = proposal->plan.trials.count;
 
     journal_expect(&proposal->journal, proposal->plan.trials.items, total);
     progress_start(&proposal->progress, "results", total, INT64_MAX);
@@ -71,13 +89,7 @@ static bool run_here(struct proposal *proposal, struct error *error)
     if (!setting_switch(proposal->settings, "dry-run"))
         summary_print(proposal->settings->arena, &proposal->journal, &proposal->plan);
     fflush(stdout);
-    for (size_t i = 0; i < report->results.count; i++) {
-        evidence += outcome_is_evidence(report->results.items[i].outcome);
-        rejected += report->results.items[i].outcome == OUTCOME_BUILD_ERROR;
-    }
-    /* To be skipped everywhere is fine: other people's hardware is what a proposal is for. */
-    return evidence || !rejected ||
-           error_set(error, "no compiler here could build it; nothing was sent");
+    return check_built(&proposal->journal.report, error);
 }
 
 static bool consent(const struct proposal *proposal, struct error *error)

@@ -120,16 +120,27 @@ static bool has_manifest(struct arena *arena, const char *folder)
     return access(arena_printf(arena, "%s/" MANIFEST_NAME, folder), F_OK) == 0;
 }
 
+const char *reproducer_folder_meant(struct arena *arena, const char *path)
+{
+    struct stat status;
+
+    if (text_equal(path_name(path), MANIFEST_NAME) && stat(path, &status) == 0 &&
+        !S_ISDIR(status.st_mode))
+        path = path_parent(arena, path);
+    /* A shell's completion ends a folder with a slash, which messages should not double. */
+    size_t length = strlen(path);
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    return arena_copy(arena, path, length);
+}
+
 bool reproducer_folders(struct arena *arena, const char *folder, struct strlist *found,
                         struct error *error)
 {
-    size_t before = found->count, length = strlen(folder);
+    size_t before = found->count;
     struct strlist names;
 
-    /* A shell's completion ends a folder with a slash, which messages should not double. */
-    while (length > 1 && folder[length - 1] == '/')
-        length--;
-    folder = arena_copy(arena, folder, length);
+    folder = reproducer_folder_meant(arena, folder);
     if (has_manifest(arena, folder)) {
         strlist_add(arena, found, folder);
         return true;

@@ -22,6 +22,9 @@ const struct reproducer *catalogue_find(const struct catalogue *catalogue, const
 /* Does nothing if there is none. */
 void catalogue_remove(struct catalogue *catalogue, const char *id);
 
+/* The folder that a person means by a path: that of a manifest.json, and with no last slash. */
+const char *reproducer_folder_meant(struct arena *arena, const char *path);
+
 /* Adds to `found` the folder itself if it has a manifest, or else each of its folders that has
  * one. To find none is an error. */
 bool reproducer_folders(struct arena *arena, const char *folder, struct strlist *found,

@@ -85,7 +85,7 @@ struct offer {
     const char *id, *files, *report;
 };
 
-static bool has_room(struct database *db, int64_t volunteer, struct error *error)
+static bool has_room(struct database *db, int64_t volunteer, bool replaces, struct error *error)
 {
     const struct binding *who = BIND(NUMBER(volunteer));
 
@@ -100,8 +100,8 @@ static bool has_room(struct database *db, int64_t volunteer, struct error *error
                    BIND(NUMBER(volunteer), NUMBER(time(NULL) - DAY_S))) >= PROPOSALS_A_DAY_EACH_MAX)
         return error_set_field(error, "files", "the limit is %d proposals a day",
                                PROPOSALS_A_DAY_EACH_MAX);
-    /* A flood from new tokens cannot shut out the trusted. */
-    if (!sql_number(db, "SELECT trusted FROM volunteer WHERE id = ?1", who) &&
+    /* A flood from new tokens cannot shut out the trusted, nor stop an author's revision. */
+    if (!replaces && !sql_number(db, "SELECT trusted FROM volunteer WHERE id = ?1", who) &&
         sql_number(db,
                    "SELECT count(*) FROM proposal p JOIN volunteer v ON v.id = p.volunteer"
                    " WHERE p.state = 'pending' AND NOT v.quarantined",
@@ -121,11 +121,12 @@ static bool write_proposal(struct store *store, struct database *db, void *conte
     if (sql_number(db, "SELECT 1 FROM proposal WHERE public_id = ?1 AND state != 'superseded'",
                    BIND(TEXT(offer->id))))
         return true;
-    sql_change(db,
-               "UPDATE proposal SET state = 'superseded', files = NULL, decided = ?3"
-               " WHERE volunteer = ?1 AND reproducer = ?2 AND state = 'pending'",
-               BIND(NUMBER(offer->volunteer), TEXT(offer->reproducer->id), NUMBER(time(NULL))));
-    if (!has_room(db, offer->volunteer, error))
+    bool replaces =
+        sql_change(db,
+                   "UPDATE proposal SET state = 'superseded', files = NULL, decided = ?3"
+                   " WHERE volunteer = ?1 AND reproducer = ?2 AND state = 'pending'",
+                   BIND(NUMBER(offer->volunteer), TEXT(offer->reproducer->id), NUMBER(time(NULL))));
+    if (!has_room(db, offer->volunteer, replaces, error))
         return false;
     sql_insert(db,
                "INSERT OR REPLACE INTO proposal"

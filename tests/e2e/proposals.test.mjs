@@ -144,6 +144,70 @@ test("proposals are bounded, superseded, rejected and forgotten", () =>
     assert.equal((await api.call("GET", `/proposals/${id}`)).status, 404);
   }));
 
+test("200 open proposals shut out the untrusted, until one is decided or its author quarantined", () =>
+  withApi({ folder: null }, async (api) => {
+    const offer = (token, id, title = "A case") => propose(api, token, caseFiles(id, { manifest: { title } }));
+    const flood = await Promise.all(Array.from({ length: 41 }, () => api.register()));
+    const replies = await Promise.all(flood.map(async (token, who) => {
+      const own = [];
+      for (let i = 0; i < 5; i++) own.push({ token, ...(await offer(token, `case-${who}-${i}`)) });
+      return own;
+    }));
+    const taken = replies.flat().filter(({ status }) => status === 200);
+    assert.equal(taken.length, 200);
+    const stateOf = async ({ json }) => (await api.get(`/proposals/${json.id}`)).state;
+
+    const late = await api.register();
+    const refusal = await offer(late, "late");
+    assert.equal(refusal.status, 409);
+    assert.match(refusal.json.detail, /200 proposals wait/);
+    const told = await agent(["propose", scratch(caseFiles("late")), "--server", api.url, "--yes", "--cc=gcc", "--flags=-O0"]);
+    assert.equal(told.status, 2);
+    assert.match(told.stderr, /200 proposals wait for the maintainer; try again later/);
+
+    // To send one again, or to revise it, takes no more room: not even past the limit.
+    const [first, second] = taken;
+    assert.equal((await offer(first.token, first.json.reproducer)).json.id, first.json.id);
+    const trusted = await api.succeed("POST", "/volunteers");
+    await operate(api, "trust", trusted.volunteer);
+    const welcome = await offer(trusted.token, "welcome");
+    assert.equal(await stateOf(welcome), "pending");
+    assert.equal(await stateOf(await offer(first.token, first.json.reproducer, "Revised")), "pending");
+    assert.equal(await stateOf(first), "superseded");
+
+    await operate(api, "reject", welcome.json.id, "--reason", "No.");
+    assert.equal((await offer(late, "late")).status, 409);
+    await operate(api, "reject", second.json.id, "--reason", "No.");
+    assert.equal((await offer(late, "late")).status, 200);
+    assert.equal((await offer(late, "later")).status, 409);
+    await operate(api, "quarantine", first.json.volunteer);
+    assert.equal((await offer(late, "later")).status, 200);
+  }));
+
+test("--dry-run prints the very proposal and results, and sends and keeps nothing", () =>
+  withApi({ folder: null }, async (api) => {
+    const home = scratch();
+    const folder = scratch(caseFiles("preview"));
+    const args = ["propose", join(folder, "manifest.json"), "--cc=gcc", "--flags=-O2", "--dry-run"];
+    assert.equal((await agent(args, { home })).status, 0, "it needs no server");
+    const { status, stdout, stderr } = await agent([...args, "--server", api.url], { home });
+    assert.equal(status, 0, stderr);
+    const [body, report] = stdout.split(/^(?=\{)/m).map((text) => JSON.parse(text));
+    assert.deepEqual(body, { format: 1, report: report.id, files: caseFiles("preview") });
+    assert.deepEqual(report.results.map((r) => [r.reproducer, r.outcome]), [["preview", "pass"]]);
+    assert.doesNotMatch(stderr, /would go only/);
+    assert.equal(await operate(api, "volunteers", "--json"), "[]");
+    assert.ok(!existsSync(join(home, ".local/state/culprit/servers")));
+
+    const token = await api.register();
+    await api.send(token, report);
+    assert.deepEqual((await api.succeed("POST", "/proposals", { token, body })).counts, { pass: 1 });
+
+    const broken = await agent(["propose", scratch(caseFiles("broken", { source: "nonsense\n" })), ...args.slice(2)], { home });
+    assert.deepEqual([broken.status, broken.stdout], [2, ""]);
+    assert.match(broken.stderr, /nonsense[^]*no compiler here could build it/);
+  }));
+
 test("revisions, permits and retirement take effect at once, and last through a restart", async () => {
   let api = await startApi();
   const token = await api.register();
