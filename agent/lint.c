@@ -135,6 +135,7 @@ static const char details[] =
     "These are warnings:\n"
     "\n"
     "  - a source that no variant lists, or that is listed and never used\n"
+    "  - an argument that names a source which is not in 'data'\n"
     "  - a check that is only declared, only reported, or of two types\n"
     "  - a check with no derivation\n"
     "  - a float under the 'fp' axis with no permit or allowed error\n"

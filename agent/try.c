@@ -78,6 +78,7 @@ static const struct command_option options[] = {
     {"markdown", NULL, "print a bug report for a compiler's tracker"},
     {"save", "DIR", "make a reproducer of the program in this new folder"},
     {"script", "PATH", "in place of files: run this script, unconfined, with CC and CFLAGS set"},
+    {"repeats", "N", "with --script, how often a failure and its cure must be seen (default: 3)"},
     {"fresh", NULL, "with --script, do not go on with an interrupted search"},
     {0},
 };
@@ -93,18 +94,22 @@ static const char details[] =
     "unoptimized, with strict floating point (-G -fmad=false for nvcc). Spacing never matters.\n"
     "If those two disagree, the other's output is used, and the verdict says so.\n"
     "\n"
-    "The program runs in a sandbox, in an empty folder, and may read a file that an argument\n"
-    "names. If it needs more, every build fails: use --sandbox none. The exit status is 2 if it\n"
-    "does not compile, cannot run here, or has no stable output to compare with.\n"
+    "The program runs in a sandbox, in a folder that holds only a fresh copy of each --data\n"
+    "file, under its bare name (256 MiB in all). It may also read a file that an argument names.\n"
+    "If it needs more, every build fails: use --sandbox none. The exit status is 2 if it does\n"
+    "not compile, cannot run here, or has no stable output to compare with.\n"
     "\n"
     "--markdown leaves out your paths and names, but quotes your sources and input as they are.\n"
     "Its assembly diff needs the system's diff, and for an assembler's fault objdump.\n"
     "\n"
     "A --script runs in the current folder, with CC, CXX, FC, F77, CFLAGS, CXXFLAGS, FFLAGS,\n"
     "FCFLAGS and LDFLAGS set. It must rebuild from clean, and exit 0 to pass or 125 to skip.\n"
-    "The likeliest cures go first, so FMA contraction takes two builds. An interruption, a\n"
-    "SIGKILL or status 126 or 127 is no failure: the search stops, and the same command goes on\n"
-    "with it.\n";
+    "The likeliest cures go first. A failure and its cure are each believed only after three\n"
+    "runs that agree, so FMA contraction takes six builds. If they disagree the script is called\n"
+    "flaky, and no cure is named. A script that fails half the time at random still gets a false\n"
+    "cure about once in 32 searches, and each further repeat divides that by four. An\n"
+    "interruption, a SIGKILL or status 126 or 127 is no failure: the search stops, and the same\n"
+    "command goes on with it.\n";
 
 const struct command try_command = {
     .name = "try",

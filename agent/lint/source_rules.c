@@ -93,6 +93,7 @@ static bool is_used(const struct subject *subject, const struct file *source)
     const char *path = source->path;
 
     if (source == subject->variant->input || source == subject->variant->expected_output ||
+        file_set_find(subject->variant->data, path) ||
         strlist_has(subject->variant->arguments, path))
         return true;
     for (size_t i = 0; i < subject->variant->steps.count; i++)
@@ -127,6 +128,18 @@ static void check_runtimes(struct lint *lint, const struct variant *variant)
                  variant->name);
 }
 
+static void check_arguments(struct lint *lint, const struct variant *variant)
+{
+    for (size_t i = 0; i < variant->arguments.count; i++) {
+        const struct file *named = file_set_find(variant->sources, variant->arguments.items[i]);
+
+        if (named && named != variant->input && !file_set_find(variant->data, named->path))
+            lint_add(lint, LINT_WARNING,
+                     "variant %s: the program can open \"%s\" only if it is listed in \"data\"",
+                     variant->name, named->path);
+    }
+}
+
 static void lint_variant(struct lint *lint, const struct variant *variant)
 {
     struct subject subject = {.lint = lint, .variant = variant};
@@ -149,6 +162,7 @@ static void lint_variant(struct lint *lint, const struct variant *variant)
                      variant->name, sources.items[i].path);
     find_unreported_checks(&subject);
     check_runtimes(lint, variant);
+    check_arguments(lint, variant);
 }
 
 void lint_sources(struct lint *lint, const struct reproducer *reproducer)

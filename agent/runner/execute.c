@@ -117,13 +117,24 @@ static const char *log_of(struct arena *arena, const char *printed, const char *
     return *log ? text_from_output(arena, log, LOG_BYTES_MAX) : NULL;
 }
 
+static struct file_set files_read_by(struct arena *arena, const struct variant *variant)
+{
+    LIST(struct file) files = {0};
+
+    for (size_t i = 0; i < variant->data.count; i++)
+        *LIST_PUSH(arena, &files) = variant->data.items[i];
+    if (variant->input)
+        *LIST_PUSH(arena, &files) = *variant->input;
+    return (struct file_set){files.items, files.count};
+}
+
 static struct run run_once(struct lab *lab, struct arena *arena, const struct launch *launch)
 {
     const struct variant *variant = launch->variant;
-    struct file_set input = {variant->input, variant->input ? 1 : 0};
     struct error error;
     struct run run = {0};
-    const char *folder = stage_folder(lab, arena, input, launch->files, &error);
+    const char *folder =
+        stage_folder(lab, arena, files_read_by(arena, variant), launch->files, &error);
 
     if (!folder)
         return without_values(setback_skip(arena, error.message));

@@ -7,8 +7,8 @@
 #include "agent/try/subject.h"
 
 #define SANDBOX_ADVICE                                                                             \
-    "It runs in an empty folder, with no network. Give it a file with --arg or --input, or use "   \
-    "--script"
+    "It runs in an empty folder, with no network. Give it a file with --data, --arg or --input, "  \
+    "or use --script"
 
 struct investigation {
     struct lab *lab;

@@ -39,6 +39,15 @@ static void print_file(struct arena *arena, const struct file *file)
     print_block(arena, language == LANGUAGE_NONE ? "" : language_names[language], file->data);
 }
 
+static void print_data(struct arena *arena, const struct file *file)
+{
+    if (file->size <= SOURCE_BYTES_MAX && strlen(file->data) == file->size)
+        print_file(arena, file);
+    else
+        printf("%s (%s) cannot be quoted here, and must be attached.\n\n", plain(arena, file->path),
+               count_of(arena, file->size, "byte"));
+}
+
 static const char *command_of(struct arena *arena, const struct trial *trial)
 {
     const struct variant *variant = trial->recipe.variant;
@@ -144,8 +153,10 @@ void account_print_markdown(struct arena *arena, const struct investigation *in)
     for (size_t i = 0; i < in->subject->headers.count; i++)
         if (!file_set_find(in->variant->sources, in->subject->headers.items[i].path))
             print_file(arena, &in->subject->headers.items[i]);
-    if (in->variant->input && in->variant->input->size <= SOURCE_BYTES_MAX)
-        print_file(arena, in->variant->input);
+    if (in->variant->input)
+        print_data(arena, in->variant->input);
+    for (size_t i = 0; i < in->variant->data.count; i++)
+        print_data(arena, &in->variant->data.items[i]);
     if (in->reference.output) {
         printf("It should print:\n\n");
         print_block(arena, "", scrubbed_text(arena, in->reference.output->data));

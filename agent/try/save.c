@@ -30,10 +30,13 @@ const char *account_id_for(struct arena *arena, const char *folder, struct error
     return NULL;
 }
 
-static void add_file(struct arena *arena, struct draft *draft, struct file file)
+/* Returns false if it has a file of that name already. */
+static bool add_file(struct arena *arena, struct draft *draft, struct file file)
 {
-    if (!file_set_find((struct file_set){draft->files.items, draft->files.count}, file.path))
-        *LIST_PUSH(arena, &draft->files) = file;
+    if (file_set_find((struct file_set){draft->files.items, draft->files.count}, file.path))
+        return false;
+    *LIST_PUSH(arena, &draft->files) = file;
+    return true;
 }
 
 static json_t *encode_flag_sets(struct arena *arena, const struct investigation *in)
@@ -82,21 +85,28 @@ static permit_set excusing_permits(const struct investigation *in)
     return gravest->permits ? all : all & ~in->results[gravest->failure->seq].result.permits;
 }
 
+static json_t *encode_names(struct file_set files)
+{
+    json_t *names = json_array();
+
+    for (size_t i = 0; i < files.count; i++)
+        json_array_append_new(names, json_string(files.items[i].path));
+    return names;
+}
+
 static json_t *encode_variant(struct arena *arena, const struct investigation *in,
                               const struct draft *draft)
 {
     const struct variant *variant = in->variant;
-    struct strlist excuses = permits_to_names(arena, excusing_permits(in)), names = {0};
-
-    for (size_t i = 0; i < draft->files.count; i++)
-        strlist_add(arena, &names, draft->files.items[i].path);
-    json_t *json = json_pack(
-        "{s:s, s:o, s:o*, s:o, s:[s, s], s:o, s:o}", "name", variant->name, "sources",
-        json_from_strlist(names), "required_flags", encode_required(arena, in), "libraries",
-        json_from_strlist(variant->libraries), "axes", "march", "fp", "flag_sets",
-        encode_flag_sets(arena, in), "exit_excused_by", json_from_strlist(excuses));
+    struct strlist excuses = permits_to_names(arena, excusing_permits(in));
+    struct file_set files = {draft->files.items, draft->files.count};
+    json_t *json =
+        json_pack("{s:s, s:o, s:o*, s:o, s:[s, s], s:o, s:o}", "name", variant->name, "sources",
+                  encode_names(files), "required_flags", encode_required(arena, in), "libraries",
+                  json_from_strlist(variant->libraries), "axes", "march", "fp", "flag_sets",
+                  encode_flag_sets(arena, in), "exit_excused_by", json_from_strlist(excuses));
     /* An included file with a source's ending must not be compiled by itself as well. */
-    if (names.count > variant->steps.items[0].sources.count)
+    if (files.count > variant->steps.items[0].sources.count)
         json_object_set_new(json, "build",
                             json_pack("[{s:s, s:o}]", "kind", "program", "sources",
                                       json_from_strlist(variant->steps.items[0].sources)));
@@ -108,6 +118,8 @@ static json_t *encode_variant(struct arena *arena, const struct investigation *i
     if (variant->arguments.count)
         json_object_set_new(json, "arguments", json_from_strlist(variant->arguments));
     json_set_text(json, "input", variant->input ? variant->input->path : NULL);
+    if (variant->data.count)
+        json_object_set_new(json, "data", encode_names(variant->data));
     if (variant->expected_output)
         json_object_update_new(json, json_pack("{s:s, s:f, s:o}", "expected_output", "expected.txt",
                                                "tolerance", variant->tolerance, "output_excused_by",
@@ -163,14 +175,21 @@ static bool gather(struct arena *arena, const struct investigation *in, struct d
         add_file(arena, draft,
                  (struct file){"expected.txt", variant->expected_output->data,
                                variant->expected_output->size});
+    for (size_t i = 0; i < variant->data.count; i++) {
+        struct file data = variant->data.items[i];
+
+        if (text_equal(data.path, MANIFEST_NAME) || !add_file(arena, draft, data))
+            return error_set(error, "it needs the name %s for another file than that of --data",
+                             data.path);
+    }
     for (size_t i = 0; i < draft->files.count; i++)
         if (draft->files.items[i].size > SOURCE_BYTES_MAX)
             return error_set(error, "%s is larger than a reproducer's limit of %d KiB",
                              draft->files.items[i].path, SOURCE_BYTES_MAX / 1024);
     for (size_t i = 0; i < variant->arguments.count; i++)
         if (strlist_has(variant->outside_folders, variant->arguments.items[i]))
-            return error_set(error, "a reproducer cannot read a file that an argument names; "
-                                    "have the program read it through --input");
+            return error_set(error, "a reproducer cannot read a file outside its folder; "
+                                    "give it with --data, and its bare name with --arg");
     return true;
 }
 

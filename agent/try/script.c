@@ -11,7 +11,7 @@
 #include "agent/try/script_run.h"
 #include "common/base/log.h"
 
-enum { FLAGS_IN_A_CURE_MAX = 2 };
+enum { FLAGS_IN_A_CURE_MAX = 2, REPEATS_DEFAULT = 3, REPEATS_MAX = 100 };
 
 /* One toolchain and flag list. A build may take an hour, so no more are made than the cure needs.
  */
@@ -20,15 +20,19 @@ struct attempt {
     const struct toolchain *toolchain;
     enum language language;
     struct strlist flags;
+    int repeats; /* how many runs must agree on a failure, and on its cure */
     permit_set permits;
 };
 
+static enum outcome run_adding(const struct attempt *attempt, struct strlist more, int round)
+{
+    return script_run(attempt->script, attempt->toolchain,
+                      strlist_concat(attempt->script->arena, attempt->flags, more), round);
+}
+
 static bool cures(void *context, struct strlist more)
 {
-    const struct attempt *attempt = context;
-
-    return script_run(attempt->script, attempt->toolchain,
-                      strlist_concat(attempt->script->arena, attempt->flags, more)) == OUTCOME_PASS;
+    return run_adding(context, more, 0) == OUTCOME_PASS;
 }
 
 static struct strlist find_cure(struct arena *arena, struct attempt *attempt)
@@ -78,6 +82,61 @@ static void conclude(struct arena *arena, const struct attempt *attempt, struct 
         }
 }
 
+/* Runs the flags as they were given once more, and counts that in the result. */
+static bool fails_again(const struct attempt *attempt, struct result *result)
+{
+    enum outcome outcome = run_adding(attempt, (struct strlist){0}, result->runs++);
+
+    result->passes += outcome == OUTCOME_PASS;
+    return outcome == OUTCOME_WRONG;
+}
+
+static const char *flaky_summary(struct arena *arena, const char *sign)
+{
+    return arena_printf(arena,
+                        "The script is flaky: %s. So no run of it shows what a flag does, and no "
+                        "cure is named. Make it repeatable, or have it run its tests several times "
+                        "and fail if any run does.",
+                        sign);
+}
+
+/* A search takes the first pass that it meets, which a flaky script gives sooner or later. The
+ * failure is repeated before the search, to spare it, and again after it, since a script may also
+ * come right by itself. Returns false if it is flaky. */
+static bool explain_failure(struct arena *arena, struct attempt *attempt, struct result *result,
+                            struct diagnosis *diagnosis)
+{
+    bool steady = attempt->repeats <= 2 || fails_again(attempt, result);
+    struct strlist cure = steady ? find_cure(arena, attempt) : (struct strlist){0};
+
+    while (steady && result->runs < attempt->repeats)
+        steady = fails_again(attempt, result);
+    if (!steady) {
+        result->outcome = result->passes ? OUTCOME_FLAKY : OUTCOME_WRONG;
+        diagnosis->summary =
+            flaky_summary(arena, "with the same flags it failed, and then did not");
+        return false;
+    }
+    for (int round = 1; cure.count && round < attempt->repeats; round++)
+        if (run_adding(attempt, cure, round) != OUTCOME_PASS) {
+            diagnosis->summary = flaky_summary(
+                arena, arena_printf(arena, "with %s added it passed, and then did not",
+                                    flags_text(arena, cure)));
+            return false;
+        }
+    conclude(arena, attempt, cure, diagnosis);
+    return true;
+}
+
+static const char *outcome_words(const struct result *result)
+{
+    if (result->outcome == OUTCOME_FLAKY)
+        return "the script fails only sometimes";
+    if (outcome_misbehaves(result->outcome))
+        return "the script fails";
+    return result->outcome == OUTCOME_PASS ? "the script passes" : "the script skipped it";
+}
+
 /* Returns the script's outcome under the flags as they were given. */
 static enum outcome investigate_one(const struct settings *settings, struct attempt *attempt,
                                     struct journal *journal)
@@ -89,6 +148,7 @@ static enum outcome investigate_one(const struct settings *settings, struct atte
     struct diagnosis diagnosis = {.result = (int64_t)journal->report.results.count,
                                   .minimal_flags = attempt->flags};
     int builds_before = script->builds;
+    bool is_steady = true;
     struct result result = {.reproducer = "your-script",
                             .variant = "host",
                             .revision = script->revision,
@@ -102,10 +162,12 @@ static enum outcome investigate_one(const struct settings *settings, struct atte
 
     attempt->permits = resolved->permits;
     if (!resolved->refusal)
-        result.outcome = script_run(script, attempt->toolchain, attempt->flags);
+        result.outcome = script_run(script, attempt->toolchain, attempt->flags, 0);
+    result.runs = result.outcome != OUTCOME_SKIPPED;
+    result.passes = result.outcome == OUTCOME_PASS;
     if (result.outcome == OUTCOME_WRONG) {
         result.log = script->last_log;
-        conclude(arena, attempt, find_cure(arena, attempt), &diagnosis);
+        is_steady = explain_failure(arena, attempt, &result, &diagnosis);
         diagnosis.builds = script->builds - builds_before;
         journal_add_diagnosis(journal, &diagnosis);
     }
@@ -119,12 +181,11 @@ static enum outcome investigate_one(const struct settings *settings, struct atte
     if (result.log && !diagnosis.workarounds.count)
         log_note("Its output ended with:\n%s", result.log);
     printf("%s with %s: %s.\n", attempt->toolchain->label, flags_text(arena, attempt->flags),
-           result.reason                        ? result.reason
-           : result.outcome == OUTCOME_PASS     ? "the script passes"
-           : outcome_misbehaves(result.outcome) ? "the script fails"
-                                                : "the script skipped it");
-    if (diagnosis.summary)
+           result.reason ? result.reason : outcome_words(&result));
+    if (diagnosis.summary && is_steady)
         diagnosis_print(arena, &diagnosis);
+    else if (diagnosis.summary)
+        paragraph_print(arena, diagnosis.summary, 2);
     return result.outcome;
 }
 
@@ -146,7 +207,10 @@ enum exit_status script_investigate(const struct settings *settings, struct lab 
     bool tested = false, fails = false;
     struct journal journal;
     struct script script;
+    int64_t repeats = REPEATS_DEFAULT;
 
+    if (!setting_number(settings, "repeats", 1, REPEATS_MAX, &repeats, error))
+        return EXIT_TROUBLE;
     if (!script_open(settings->arena, setting_text(settings, "script"),
                      setting_switch(settings, "fresh"), &script, error)) {
         script_close(&script);
@@ -161,9 +225,9 @@ enum exit_status script_investigate(const struct settings *settings, struct lab 
             toolchain->drivers[LANGUAGE_C].count ? LANGUAGE_C : LANGUAGE_FORTRAN;
 
         for (size_t i = 0; i < flags.sets.count && toolchain->drivers[language].count; i++) {
-            enum outcome outcome = investigate_one(
-                settings, &(struct attempt){&script, toolchain, language, flags.sets.items[i]},
-                &journal);
+            struct attempt attempt = {&script, toolchain, language, flags.sets.items[i],
+                                      (int)repeats};
+            enum outcome outcome = investigate_one(settings, &attempt, &journal);
 
             tested |= outcome_is_evidence(outcome);
             fails |= outcome_misbehaves(outcome);

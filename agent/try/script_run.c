@@ -174,7 +174,7 @@ static void note(struct script *script, const char *key, enum outcome outcome)
 }
 
 enum outcome script_run(struct script *script, const struct toolchain *toolchain,
-                        struct strlist flags)
+                        struct strlist flags, int round)
 {
     struct arena *arena = script->arena;
     struct strlist shown = flags;
@@ -183,15 +183,19 @@ enum outcome script_run(struct script *script, const struct toolchain *toolchain
     hash_start(&hash);
     hash_add_list(&hash, STRLIST(toolchain->compiler_key, toolchain->binutils_key));
     hash_add_list(&hash, flags);
+    if (round)
+        hash_add_number(&hash, (uint64_t)round);
     const char *key = hash_finish(&hash, arena);
     const char *known = json_string_value(json_object_get(script->notes, key));
     int remembered = known ? text_index(known, outcome_names, OUTCOME_COUNT) : -1;
-    if (remembered >= 0)
+    script->last_log = NULL;
+    if (remembered == OUTCOME_PASS || remembered == OUTCOME_WRONG || remembered == OUTCOME_SKIPPED)
         return (enum outcome)remembered;
     if (script->broken)
         return OUTCOME_SKIPPED;
     shown.count = flags.count > FLAGS_SHOWN_MAX ? FLAGS_SHOWN_MAX : flags.count;
-    log_note("Build %d: %s with %s%s", ++script->builds, toolchain->label, flags_text(arena, shown),
+    log_note("Build %d%s: %s with %s%s", ++script->builds, round ? ", to be sure" : "",
+             toolchain->label, flags_text(arena, shown),
              shown.count < flags.count
                  ? arena_printf(arena, " and %zu more", flags.count - shown.count)
                  : "");

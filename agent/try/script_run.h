@@ -10,7 +10,7 @@ struct script {
     const char *notes_path; /* NULL if the user has no state folder */
     json_t *notes;
     int builds;           /* real runs, so without the remembered ones */
-    const char *last_log; /* the end of what the last real run printed */
+    const char *last_log; /* the end of what the last run printed, unless it was remembered */
     bool broken;          /* it could not be run, or was interrupted; see `trouble` */
     struct error trouble;
 };
@@ -19,9 +19,9 @@ struct script {
 bool script_open(struct arena *arena, const char *path, bool fresh, struct script *script,
                  struct error *error);
 
-/* OUTCOME_PASS, OUTCOME_WRONG or OUTCOME_SKIPPED. */
+/* OUTCOME_PASS, OUTCOME_WRONG or OUTCOME_SKIPPED. Each `round`, from 0, is run only once. */
 enum outcome script_run(struct script *script, const struct toolchain *toolchain,
-                        struct strlist flags);
+                        struct strlist flags, int round);
 
 /* Forgets the answers, unless it is `broken`: the project may change before the next search. */
 void script_close(struct script *script);

@@ -6,9 +6,12 @@
 #include <sys/stat.h>
 
 #include "agent/diagnose/sources.h"
+#include "agent/runner/build.h"
 #include "agent/try/modules.h"
 #include "common/base/text.h"
 #include "common/protocol/manifest_parts.h"
+
+#define INPUT_NAME "input.txt"
 
 enum {
     FILES_MAX = 200,
@@ -24,6 +27,7 @@ const struct command_option subject_options[] = {
     {"library-path", "DIR", "look for libraries here", true},
     {"arg", "TEXT", "give the program this argument", true},
     {"input", "FILE", "give the program this standard input"},
+    {"data", "FILE", "put a copy of this file in the folder where the program runs", true},
     {"expect", "FILE", "what the program should print"},
     {"tolerance", "X", "the relative difference allowed in a printed number, such as 1e-9"},
     {"timeout", "TIME", "the limit for one run (default: 10s)"},
@@ -235,6 +239,33 @@ static void notice_openmp(struct arena *arena, struct subject *subject, const st
     subject->uses_openmp = subject->variant.openmp || strlist_has(flags, "-fopenmp");
 }
 
+/* Each run gets its own copy, so a program that writes to one harms neither the original nor the
+ * next run. */
+static bool load_data(const struct settings *settings, struct variant *variant, struct error *error)
+{
+    struct strlist paths = setting_list(settings, "data");
+    struct file *files = ARENA_ARRAY(settings->arena, struct file, paths.count);
+    size_t total = 0;
+
+    variant->data.items = files;
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *name = path_name(paths.items[i]);
+
+        if (!file_read(settings->arena, paths.items[i], INPUT_BYTES_MAX, &files[i], error))
+            return false;
+        if ((total += files[i].size) > INPUT_BYTES_MAX)
+            return error_set(error, "--data takes at most %d MiB in all", INPUT_BYTES_MAX >> 20);
+        if (file_set_find(variant->data, name) || text_equal(name, PROGRAM_NAME) ||
+            text_starts(name, "culprit.") ||
+            (setting_text(settings, "input") && text_equal(name, INPUT_NAME)))
+            return error_set(error, "--data %s: the program's folder already has a file called %s",
+                             paths.items[i], name);
+        files[i].path = name;
+        variant->data.count++;
+    }
+    return true;
+}
+
 static bool load_run(const struct settings *settings, struct subject *subject, struct error *error)
 {
     struct arena *arena = settings->arena;
@@ -247,9 +278,10 @@ static bool load_run(const struct settings *settings, struct subject *subject, s
     struct stat status;
     char *end = "";
 
-    /* The program runs in a folder of its own, so a file that it is given needs its whole path. */
+    /* The program runs in a folder of its own, so a file that is not there needs its whole path. */
     for (size_t i = 0; i < arguments.count; i++) {
-        bool is_file = stat(arguments.items[i], &status) == 0 && S_ISREG(status.st_mode);
+        bool is_file = !file_set_find(variant->data, arguments.items[i]) &&
+                       stat(arguments.items[i], &status) == 0 && S_ISREG(status.st_mode);
         const char *path = is_file ? admit(arena, subject, arguments.items[i], error) : NULL;
 
         strlist_add(arena, &variant->arguments, path ? path : arguments.items[i]);
@@ -258,7 +290,7 @@ static bool load_run(const struct settings *settings, struct subject *subject, s
         (expect && !read_text(arena, expect, &files[1], error)) ||
         !setting_duration(settings, "timeout", &timeout_ms, error))
         return false;
-    files[0].path = "input.txt";
+    files[0].path = INPUT_NAME;
     variant->input = input ? &files[0] : NULL;
     subject->expected = expect ? &files[1] : NULL;
     variant->timeout_s = timeout_ms / 1000 < TRY_TIMEOUT_S_MAX ? (int)((timeout_ms + 999) / 1000)
@@ -279,7 +311,8 @@ struct subject *subject_load(const struct settings *settings, struct matrix *mat
     subject->variant = (struct variant){.reproducer = &subject->reproducer,
                                         .name = "host",
                                         .axes = {[AXIS_MARCH] = true, [AXIS_FP] = true}};
-    if (!load_build(settings, subject, matrix, error) || !load_run(settings, subject, error))
+    if (!load_build(settings, subject, matrix, error) ||
+        !load_data(settings, &subject->variant, error) || !load_run(settings, subject, error))
         return NULL;
     notice_openmp(settings->arena, subject, matrix);
     if (language_needs_gpu(subject->variant.language))

@@ -78,6 +78,7 @@ struct variant {
     int timeout_s;
     struct strlist arguments;
     const struct file *input;           /* for its standard input, or NULL */
+    struct file_set data;               /* put in its working folder, under their names */
     const struct file *expected_output; /* if set, it has a check named OUTPUT_CHECK_NAME */
     double tolerance;                   /* for the numbers in that output */
     struct strlist outside_folders;     /* what a user's own program reads; never from a manifest */

@@ -44,6 +44,22 @@ static const struct file *field_source(struct field field, const struct variant 
     return file;
 }
 
+static struct file_set field_sources(struct field list, const struct variant *variant)
+{
+    LIST(struct file) files = {0};
+
+    for (size_t i = 0, count = field_count(&list, SOURCES_MAX); i < count; i++) {
+        struct field item = field_item(&list, i);
+        const struct file *file = field_source(item, variant);
+
+        if (file)
+            *LIST_PUSH(list.arena, &files) = *file;
+        else
+            field_fail(&item, "must not be empty");
+    }
+    return (struct file_set){files.items, files.count};
+}
+
 static const char *field_argument(struct field field)
 {
     return field_text(field, NOTE_BYTES_MAX);
@@ -56,6 +72,7 @@ static void decode_run(const struct field *field, struct variant *variant)
     variant->arguments =
         field_strings(field_optional(field, "arguments"), NAMES_MAX, field_argument);
     variant->input = field_source(field_optional(field, "input"), variant);
+    variant->data = field_sources(field_optional(field, "data"), variant);
     variant->expected_output = field_source(field_optional(field, "expected_output"), variant);
     variant->tolerance = json_number_value(tolerance.json);
     if (tolerance.json && (!json_is_number(tolerance.json) || variant->tolerance < 0 ||

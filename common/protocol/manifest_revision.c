@@ -64,5 +64,9 @@ const char *variant_revision(struct arena *arena, const struct variant *variant)
         hash_add_number(&hash, check->want);
         hash_add_number(&hash, check->allowed_error);
     }
+    for (size_t i = 0; i < variant->data.count; i++) {
+        hash_add_text(&hash, variant->data.items[i].path);
+        hash_add(&hash, variant->data.items[i].data, variant->data.items[i].size);
+    }
     return hash_finish(&hash, arena);
 }

@@ -166,7 +166,7 @@ void variant_decode(const struct field *field, struct file_set files, struct var
                      STRLIST("name", "sources", "build", "required_flags", "openmp", "libraries",
                              "compilers", "arch", "isa", "threads", "timeout_s", "axes",
                              "flag_sets", "checks", "exit_excused_by", "emitted", "arguments",
-                             "input", "expected_output", "tolerance", "output_excused_by"));
+                             "input", "data", "expected_output", "tolerance", "output_excused_by"));
     variant->name = field_slug(field_get(field, "name"));
     decode_sources(field, files, variant);
     decode_build(field, variant);

@@ -35,6 +35,40 @@ test("--markdown gives a whole bug report with no path in it", { skip }, async (
   assert.ok(!stdout.includes(cwd) && !stdout.includes(root));
 });
 
+const readsData = `#include <stdio.h>
+int main(int n, char **v) {
+  double a, b;
+  FILE *fixed = fopen("a.dat", "r+"), *named = fopen(v[n - 1], "r");
+  if (!fixed || !named || fscanf(fixed, "%lf", &a) != 1 || fscanf(named, "%lf", &b) != 1) return 2;
+  fputs("spoilt", freopen("a.dat", "w", fixed));
+  return a + b - a != 0;
+}
+`;
+
+test("--data gives each run its own copy of a file, and goes into reports and reproducers", async () => {
+  const cwd = scratch({ "sum.c": readsData, "in/a.dat": "1e30\n", "b.dat": "1\n", "a.dat": "", "raw.bin": "\0\x01", "program": "", "manifest.json": "" });
+  const args = ["sum.c", "--data=in/a.dat", "--data=b.dat", "--arg=b.dat", "--flags=-O2 -ffast-math"];
+  const { status, stdout, stderr } = await tryIn(cwd, ...args, "--save=my-case");
+  assert.equal(status, 1, stderr);
+  assert.match(stdout, /Cause: +permitted-optimization/);
+  assert.equal(readFileSync(join(cwd, "in/a.dat"), "utf8"), "1e30\n");
+  const run = ["run", "--cc=gcc", "--no-diagnose", "--reproducers=my-case/manifest.json", "--only=my-case"];
+  const { results } = await agentJson([...run, "--flags=-O2", "--flags=-O2 -ffast-math"], { cwd, home });
+  assert.deepEqual(results.map((r) => r.outcome), ["pass", "differs"]);
+  const linted = await agent(["lint", "manifest.json"], { cwd: join(cwd, "my-case") });
+  assert.match(linted.stdout, /^0 errors, 0 warnings$/m);
+
+  const manifest = JSON.parse(readFileSync(join(cwd, "my-case/manifest.json")));
+  manifest.variants[0].data = ["a.dat"];
+  writeFileSync(join(cwd, "my-case/manifest.json"), JSON.stringify(manifest));
+  assert.match((await agent(["lint", "my-case/manifest.json"], { cwd })).stdout, /^my-case\/manifest.json: warning: .*can open "b.dat" only if/);
+
+  const report = await tryIn(cwd, ...args, "--data=raw.bin", "--data=manifest.json", "--markdown", "--save=other");
+  assert.match(report.stdout, /a\.dat:\n\n```\n1e30\n[^]*raw\.bin \(2 bytes\) cannot be quoted/);
+  assert.match(report.stderr, /needs the name manifest\.json for another file/);
+  for (const name of ["a.dat", "program"]) assert.match((await tryIn(cwd, ...args, "--data", name)).stderr, /already has a file called/);
+});
+
 test("sources as people save them, with headers and a library elsewhere, just work", async () => {
   const cwd = scratch({
     "my dir/Main File.c": '\ufeff#include <math.h>\r\n#include <zlib.h>\r\n#include "../lib/a.h"\r\n#include <b.h>\r\nint main(int n, char **v) { return sqrt(n * A) != B || !zlibVersion(); }\r\n',
@@ -95,12 +129,15 @@ function project(script) {
   return { cwd, builds: () => readFileSync(join(cwd, "builds"), "utf8").trim().split("\n") };
 }
 
-test("--script finds -ffp-contract=off for a whole project in two builds", { skip }, async () => {
+test("--script finds -ffp-contract=off for a whole project in six builds", { skip }, async () => {
   const { cwd, builds } = project("$CC $CFLAGS cross.c test.c $LDFLAGS -o test || exit 125\n./test");
   const { status, stdout } = await tryIn(cwd, "--script=check.sh", "--flags=-O2 -mfma");
   assert.equal(status, 1);
   assert.match(stdout, /Avoid it with: +-ffp-contract=off/);
-  assert.deepEqual(builds(), ["-O2 -mfma", "-O2 -mfma -ffp-contract=off"]);
+  const [given, cured] = ["-O2 -mfma", "-O2 -mfma -ffp-contract=off"];
+  assert.deepEqual(builds(), [given, given, cured, given, cured, cured]);
+  assert.match((await tryIn(cwd, "--script=check.sh", "--flags=-O2 -mfma", "--repeats=1")).stdout, /-ffp-contract=off/);
+  assert.deepEqual(builds().slice(6), [given, cured]);
   assert.equal((await tryIn(cwd, "--script=check.sh", "--flags=-O2")).status, 0);
 });
 
@@ -115,7 +152,26 @@ case "$CFLAGS" in *-fno-ivopts*-fno-tree-pre*) exit 0;; *) exit 1;; esac`);
   writeFileSync(join(cwd, "go"), "");
   const report = JSON.parse((await agent(args, { cwd, home, env })).stdout);
   assert.deepEqual(report.diagnoses[0].workarounds, [["-fno-ivopts", "-fno-tree-pre"]]);
-  assert.equal(builds().length - new Set(builds()).size, 1, "only the interrupted build is made twice");
+  assert.equal(builds().length - new Set(builds()).size, 4 + 1, "beside the repeats, only the interrupted build is made twice");
+});
+
+test("--script names no cure for a flaky suite", async () => {
+  for (const [passingBuilds, outcome, total, sign] of [
+    ["2", "flaky", 2, /failed, and then did not/],
+    ["3|4|5|6", "flaky", 4, /failed, and then did not/],
+    ["3", "wrong", 5, /added it passed, and then did not/],
+    ["3|5", "wrong", 6, /added it passed, and then did not/],
+  ]) {
+    const { cwd, builds } = project(`case $(wc -l <builds) in ${passingBuilds}) exit 0;; *) exit 1;; esac`);
+    const { status, stdout } = await tryIn(cwd, "--script=check.sh", "--flags=-O2", "--json");
+    const { results, diagnoses } = JSON.parse(stdout);
+    assert.deepEqual([status, results[0].outcome, builds().length], [1, outcome, total]);
+    assert.deepEqual([diagnoses[0].cause, diagnoses[0].workarounds], ["undetermined", []]);
+    assert.match(diagnoses[0].summary, sign);
+  }
+  const { stdout } = await tryIn(project("[ -e warm ] || ! touch warm").cwd, "--script=check.sh");
+  assert.match(stdout, /fails only sometimes\.\n +The script is flaky/);
+  assert.doesNotMatch(stdout, /Avoid it with/);
 });
 
 test("--script names what is wrong with a script", async () => {

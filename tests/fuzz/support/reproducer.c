@@ -34,6 +34,8 @@ static void require_safe_to_build(struct arena *arena, const struct variant *var
 
         REQUIRE(!strchr(name, '/') && !strchr(".-@", name[0]));
     }
+    for (size_t i = 0; i < variant->data.count; i++)
+        REQUIRE(file_set_find(variant->sources, variant->data.items[i].path));
     for (size_t i = 0; i < variant->steps.count; i++) {
         const struct build_step *step = &variant->steps.items[i];
 
