@@ -7,8 +7,6 @@
 #include "common/analysis/infer/identity.h"
 #include "common/analysis/infer/suspects.h"
 
-enum { WITNESSES_TO_CONFIRM = 2 };
-
 /* Whose results are learnt from. */
 struct electorate {
     const struct survey *survey;

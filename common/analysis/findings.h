@@ -30,6 +30,7 @@ extern const char *const outcome_class_names[CLASS_COUNT];
 
 enum finding_status { FINDING_UNCONFIRMED, FINDING_CONFIRMED, FINDING_DISPUTED, FINDING_STATUSES };
 extern const char *const finding_status_names[FINDING_STATUSES];
+enum { WITNESSES_TO_CONFIRM = 2 };
 
 /* As filters of the API, for each value: `factor=V`, `factor.all=V` and `factor.not=V`. */
 enum condition_op { CONDITION_IN, CONDITION_ALL, CONDITION_NOT, CONDITION_OPS };

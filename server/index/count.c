@@ -111,6 +111,20 @@ struct counts *count_terms(struct arena *arena, const struct index *index,
     return by_term;
 }
 
+struct strlist count_values(struct arena *arena, const struct index *index,
+                            const struct filter *filter, const struct factor *factor)
+{
+    const struct vocabulary *known = dictionary_vocabulary(&index->dictionary, factor);
+    struct margins margins = count_margins(arena, index, filter, factor_needs(factor));
+    const struct counts *by_term = count_terms(arena, index, &margins, factor);
+    struct strlist values = {0};
+
+    for (size_t term = 0; term < known->texts.count; term++)
+        if (counts_total(&by_term[term]))
+            strlist_add(arena, &values, term == NO_TERM ? "" : known->texts.items[term]);
+    return values;
+}
+
 struct counts count_all(struct arena *arena, const struct index *index, const struct filter *filter)
 {
     struct margins margins = count_margins(arena, index, filter, DIMENSION_BIT(DIMENSION_OUTCOME));

@@ -37,6 +37,10 @@ struct counts *count_terms(struct arena *arena, const struct index *index,
 struct counts count_all(struct arena *arena, const struct index *index,
                         const struct filter *filter);
 
+/* The values of a factor that the matching results have. Having none is "", as in a filter. */
+struct strlist count_values(struct arena *arena, const struct index *index,
+                            const struct filter *filter, const struct factor *factor);
+
 /* The results of old and unknown revisions. */
 uint32_t count_not_current(struct arena *arena, const struct index *index);
 

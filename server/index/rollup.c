@@ -80,3 +80,12 @@ uint32_t counts_total(const struct counts *counts)
         total += counts->by_outcome[outcome];
     return total;
 }
+
+uint32_t counts_misbehaving(const struct counts *counts)
+{
+    uint32_t total = 0;
+
+    for (int outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+        total += outcome_misbehaves(outcome) ? counts->by_outcome[outcome] : 0;
+    return total;
+}

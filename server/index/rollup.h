@@ -32,5 +32,6 @@ struct counts {
 void counts_add(struct counts *sum, const struct counts *more);
 void counts_add_cell(struct counts *sum, const struct cell *cell);
 uint32_t counts_total(const struct counts *counts);
+uint32_t counts_misbehaving(const struct counts *counts);
 
 #endif

@@ -92,7 +92,8 @@
  *   versions: VersionHistory[], confounders: {text: string, settle_by: string}[],
  *   workarounds: Workaround[]}} Finding
  * @typedef {{reproducer: string, title: string, cause: string, verdict: string, outcome: string?,
- *   basis: string?, reason: string, counts: Counts, query: string, example: number?,
+ *   basis: string?, status: string?, witnesses: number, overruled: number, reason: string,
+ *   counts: Counts, query: string, example: number?,
  *   findings: {id: string, text: string}[], workarounds: Workaround[]}} Verdict
  * @typedef {{compiler: Tool, assembler: Tool?, flags: string[]?, cpu: string?, gpus: string[],
  *   items: Verdict[]}} Setup

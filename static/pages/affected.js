@@ -2,6 +2,7 @@
 
 import { command, flagList, sentence } from "../components/code.js";
 import { compilerLink, toolName } from "../components/environment.js";
+import { statusTag } from "../components/finding.js";
 import { choices, pageHead, section } from "../components/layout.js";
 import { detailOf, failure, notice } from "../components/notice.js";
 import { badge, causeTag, tally } from "../components/outcome.js";
@@ -161,7 +162,12 @@ function verdictLine(item) {
       affected && [advice("Avoided by ", true), advice("Advised: ", false)],
       h("div", { class: "row small" }, sources),
     ),
-    h("div", { class: "row" }, groupOf(item) === "affected" && causeTag(item.cause)),
+    h(
+      "div",
+      { class: "row" },
+      groupOf(item) === "affected" && causeTag(item.cause),
+      item.status && statusTag(item.status),
+    ),
   );
 }
 
@@ -216,7 +222,20 @@ function verdicts({ compiler, assembler, flags, cpu, gpus, items }) {
     return section({ id, title, note }, check, id === "not-affected" ? closed : list);
   });
   const head = { id: "answer", title: ["For ", joined(about)] };
-  return [section(head, h("div", { class: "verdicts" }, totals)), sections];
+  const caution = doubtNote(groups.get("affected") ?? []);
+  return [section(head, h("div", { class: "verdicts" }, totals), caution), sections];
+}
+
+/**
+ * The totals would otherwise make one stranger's word look like a settled fact.
+ * @param {Verdict[]} affected
+ */
+function doubtNote(affected) {
+  const count = affected.filter(({ status }) => status !== "confirmed").length;
+  const text =
+    `Not confirmed by trusted volunteers: ${count} of the ${affected.length} affected. ` +
+    "Run those yourself before you blame the compiler.";
+  return count > 0 && h("p", { id: "doubt", class: "quiet" }, text);
 }
 
 /** @param {string[]?} flags */

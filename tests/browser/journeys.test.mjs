@@ -99,6 +99,8 @@ journey("a pasted version line is told of gcc-ivopts-null-base", async (tab, pag
   await page.getByLabel("Flags", { exact: true }).fill("-O2");
   await tab.press("Enter");
   assert.match(await tab.text("#affected"), /gcc-ivopts-null-base[^]*-fno-ivopts/);
+  assert.match(await tab.text("#affected"), /This is unconfirmed: no trusted volunteer/);
+  assert.match(await tab.text("#doubt"), /Not confirmed by trusted volunteers/);
   assert.match(await tab.text("#untested"), /does not mean safe[^]*qr-rank-fma/);
   const cleared = await page.locator("#not-affected").textContent();
   assert.match(cleared, /gcc-memcmp-nul/);

@@ -1,0 +1,163 @@
+/* Verdicts on a setup, in words and as JSON. */
+#include <inttypes.h>
+
+#include "common/base/text.h"
+#include "server/handlers/show.h"
+#include "server/handlers/verdicts.h"
+#include "server/web/url.h"
+
+static const char *const verdict_names[VERDICT_COUNT] = {"affected", "untested", "not-affected"};
+
+static const char *share(struct arena *arena, uint32_t some, uint32_t runs)
+{
+    if (runs == 1)
+        return "the only run";
+    return arena_printf(arena, "%" PRIu32 " of %" PRIu32 " runs", some, runs);
+}
+
+static const char *tell_evidence(struct arena *arena, const struct answer *answer)
+{
+    uint32_t passes = answer->counts.by_outcome[OUTCOME_PASS];
+    uint32_t failures = counts_misbehaving(&answer->counts);
+    const char *whose = answer->filter.trusted_only ? " by trusted volunteers" : "";
+
+    if (answer->verdict == NOT_AFFECTED)
+        return arena_printf(arena, "It passed in %s%s with this setup.",
+                            share(arena, passes, passes + failures), whose);
+    if (text_equal(answer->basis, "finding"))
+        return arena_printf(arena,
+                            "%s has run it with this very setup, but it misbehaved with this "
+                            "compiler under conditions that the setup meets.",
+                            answer->filter.trusted_only ? "No trusted volunteer" : "Nobody");
+    return arena_printf(arena, "It %s in %s%s with this setup.%s",
+                        answer->outcome == OUTCOME_DIFFERS ? "gave other, permitted values"
+                                                           : "misbehaved",
+                        share(arena, failures, passes + failures), whose,
+                        passes ? " The rest passed, so it may depend on something that the "
+                                 "question leaves open."
+                               : "");
+}
+
+static const char *tell_support(struct arena *arena, struct support support)
+{
+    if (support.status == FINDING_CONFIRMED)
+        return arena_printf(arena, "This is confirmed by %zu trusted witnesses.",
+                            support.witnesses);
+    if (support.status == FINDING_DISPUTED)
+        return "This is disputed: a trusted volunteer's results contradict it.";
+    if (support.witnesses > 1)
+        return "This is unconfirmed: trusted results alone do not settle it.";
+    return support.witnesses ? "This is unconfirmed: only one trusted witness has seen it."
+                             : "This is unconfirmed: no trusted volunteer has seen it.";
+}
+
+static const char *explain(struct arena *arena, const struct answer *answer)
+{
+    if (answer->verdict == UNTESTED)
+        return answer->doubt ? answer->doubt->text
+                             : "Nobody has run it with this setup, which says nothing either way.";
+    const char *text = arena_printf(arena, "%s %s", tell_evidence(arena, answer),
+                                    tell_support(arena, answer->support));
+    if (!answer->overruled)
+        return text;
+    return arena_printf(arena, "%s %" PRIu32 " %s by volunteers who are not trusted %s.", text,
+                        answer->overruled, answer->overruled == 1 ? "run" : "runs",
+                        answer->verdict == AFFECTED ? "passed, which does not clear it"
+                                                    : "misbehaved, which does not overturn it");
+}
+
+static void add_workaround(json_t *list, json_t *flags, json_int_t machines)
+{
+    json_t *earlier;
+    size_t i;
+
+    json_array_foreach (list, i, earlier)
+        if (json_equal(json_object_get(earlier, "flags"), flags))
+            return;
+    if (json_array_size(flags))
+        json_array_append_new(list, json_pack("{s:O, s:b, s:I}", "flags", flags, "verified",
+                                              machines > 0, "machines", machines));
+}
+
+/* Those that agents verified, then the manifest's for this compiler. */
+static json_t *show_workarounds(const struct setup *setup, const struct reproducer *reproducer,
+                                const struct answer *answer)
+{
+    json_t *list = json_array(), *workaround;
+    size_t k;
+
+    for (size_t i = 0; i < answer->findings.count; i++)
+        json_array_foreach (json_object_get(answer->findings.items[i]->json, "workarounds"), k,
+                            workaround)
+            if (json_is_true(json_object_get(workaround, "verified")))
+                add_workaround(list, json_object_get(workaround, "flags"),
+                               json_integer_value(json_object_get(workaround, "machines")));
+    for (size_t i = 0; answer->verdict == AFFECTED && i < reproducer->remedies.count; i++) {
+        const struct remedy *remedy = &reproducer->remedies.items[i];
+        json_t *flags = json_from_strlist(remedy->flags);
+
+        if (compilers_include(remedy->compilers, setup->toolchain.compiler.family))
+            add_workaround(list, flags, 0);
+        json_decref(flags);
+    }
+    return list;
+}
+
+/* The counts are everyone's, as the query's results are, whoever's decided. */
+static json_t *show_evidence(const struct view *view, const struct answer *answer)
+{
+    struct arena scratch = {0};
+    struct filter everyone = answer->filter;
+    struct filter alike =
+        filter_with_value(&scratch, answer->filter, "outcome", outcome_names[answer->outcome]);
+    struct counts counts = answer->counts;
+    struct id_list example = {0};
+
+    everyone.trusted_only = false;
+    if (answer->filter.trusted_only)
+        counts = count_all(&scratch, view->index, &everyone);
+    if (answer->basis)
+        example = find_newest(&scratch, view->index, &alike, UINT32_MAX, 1);
+    json_t *json = json_pack("{s:o, s:s, s:o?}", "counts", show_counts(&counts), "query",
+                             url_query_of(&scratch, &everyone), "example",
+                             example.count ? json_integer(example.items[0]) : NULL);
+    arena_free(&scratch);
+    return json;
+}
+
+static json_t *show_answer(const struct view *view, const struct setup *setup,
+                           const struct reproducer *reproducer, const struct answer *answer)
+{
+    json_t *findings = json_array();
+
+    for (size_t i = 0; i < answer->findings.count; i++)
+        json_array_append_new(findings,
+                              json_pack("{s:s, s:O}", "id", answer->findings.items[i]->id, "text",
+                                        json_object_get(answer->findings.items[i]->json, "text")));
+    json_t *json = json_pack(
+        "{s:s, s:s, s:s, s:s, s:s?, s:s?, s:s?, s:I, s:I, s:s, s:o, s:o}", "reproducer",
+        reproducer->id, "title", reproducer->title, "cause", cause_names[reproducer->cause],
+        "verdict", verdict_names[answer->verdict], "outcome",
+        answer->verdict == AFFECTED ? outcome_names[answer->outcome] : NULL, "basis", answer->basis,
+        "status", answer->basis ? finding_status_names[answer->support.status] : NULL, "witnesses",
+        (json_int_t)answer->support.witnesses, "overruled", (json_int_t)answer->overruled, "reason",
+        explain(view->arena, answer), "findings", findings, "workarounds",
+        show_workarounds(setup, reproducer, answer));
+    json_object_update_new(json, show_evidence(view, answer));
+    return json;
+}
+
+json_t *verdicts_show(const struct view *view, const struct listing *findings,
+                      const struct setup *setup)
+{
+    const struct catalogue *catalogue = &view->dictionary->catalogue;
+    const struct answer *answers = verdicts_decide(view, findings, setup);
+    json_t *list = json_array();
+
+    for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
+        for (size_t i = 0; i < catalogue->reproducers.count; i++)
+            if (answers[i].verdict == verdict)
+                json_array_append_new(
+                    list, show_answer(view, setup, catalogue->reproducers.items[i], &answers[i]));
+    return list;
+}
