@@ -119,8 +119,9 @@ static enum exit_status remove_data(const struct settings *settings, struct erro
 {
     struct strlist words = settings->operands;
 
-    if (!words.count || !strlist_has(STRLIST("volunteer", "machine"), words.items[0])) {
-        error_set(error, "say what to remove: 'volunteer ID...' or 'machine ID...'");
+    if (!words.count || !strlist_has(STRLIST("volunteer", "machine", "report"), words.items[0])) {
+        error_set(error,
+                  "say what to remove: 'volunteer ID...', 'machine ID...' or 'report ID...'");
         return EXIT_TROUBLE;
     }
     return act_on(settings, "remove", words.items[0],
@@ -182,10 +183,11 @@ const struct command actions_command = {
 
 const struct command remove_command = {
     .name = "remove",
-    .operands = "volunteer|machine ID...",
-    .summary = "Delete all that a volunteer or a machine sent, for good.",
+    .operands = "volunteer|machine|report ID...",
+    .summary = "Delete all that a volunteer or a machine sent, or one report, for good.",
     .examples = "culprit-server remove --db culprit.db volunteer 5be1c07a93d2f4e8\n"
-                "culprit-server remove --db culprit.db machine 0f3a9c41d27be6580f3a9c41d27be658\n",
+                "culprit-server remove --db culprit.db machine 0f3a9c41d27be6580f3a9c41d27be658\n"
+                "culprit-server remove --db culprit.db report 7c2e91d0b4a85f367c2e91d0b4a85f36\n",
     .options = {database_options},
     .run = remove_data,
 };

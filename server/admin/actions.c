@@ -10,10 +10,12 @@
 
 enum { LOGGED_TEXT_BYTES_MAX = 200 };
 
-static json_t *action_actions(const struct server *server, const struct field *arguments)
+static json_t *action_actions(const struct server *server, const struct field *arguments,
+                              const struct deed *deed)
 {
     struct view view;
 
+    (void)deed;
     if (!view_open(&view, server->store, arguments->arena, arguments->error))
         return NULL;
     json_t *list = record_actions(&view);
@@ -24,10 +26,10 @@ static json_t *action_actions(const struct server *server, const struct field *a
 }
 
 /* For what a command has done by itself. */
-static json_t *only_log(const struct server *server, const struct field *arguments)
+static json_t *only_log(const struct server *server, const struct field *arguments,
+                        const struct deed *deed)
 {
-    (void)server, (void)arguments;
-    return json_object();
+    return store_deed(server->store, deed, arguments->error) ? json_object() : NULL;
 }
 
 static const struct action {
@@ -54,7 +56,7 @@ static const struct action {
     {"restore", only_log, .logged = true},
 };
 
-static json_t *short_arguments(json_t *arguments)
+static const char *short_arguments(struct arena *arena, json_t *arguments)
 {
     json_t *kept = json_object(), *value;
     const char *name;
@@ -63,22 +65,9 @@ static json_t *short_arguments(json_t *arguments)
         if (!json_is_object(value) && !json_is_array(value) && !json_is_null(value) &&
             json_string_length(value) <= LOGGED_TEXT_BYTES_MAX)
             json_object_set(kept, name, value);
-    return kept;
-}
-
-/* The action stands even if the disk is full, so that is only a warning. */
-static void log_action(const struct server *server, const char *name, const struct field *arguments)
-{
-    json_t *kept = short_arguments(arguments->json);
-    const char *text = json_to_text(arguments->arena, kept, JSON_COMPACT);
-    struct error error;
-
+    const char *text = json_to_text(arena, kept, JSON_COMPACT);
     json_decref(kept);
-    if (server->analyst)
-        log_note("{\"time\":\"%s\",\"action\":\"%s\",\"arguments\":%s}",
-                 clock_format(arguments->arena, time(NULL)), name, text);
-    if (!store_action(server->store, name, text, &error))
-        log_error("'%s' was done, but the database could not log it: %s", name, error.message);
+    return text;
 }
 
 json_t *admin_perform(const struct server *server, const char *action, json_t *arguments,
@@ -89,10 +78,12 @@ json_t *admin_perform(const struct server *server, const char *action, json_t *a
             continue;
         struct arena arena = {0};
         struct field root = field_root(&arena, arguments, error);
-        json_t *answer = row->run(server, &root);
+        struct deed deed = {row->name, short_arguments(&arena, arguments)};
+        json_t *answer = row->run(server, &root, row->logged ? &deed : NULL);
 
-        if (answer && row->logged)
-            log_action(server, row->name, &root);
+        if (answer && row->logged && server->analyst)
+            log_note("{\"time\":\"%s\",\"action\":\"%s\",\"arguments\":%s}",
+                     clock_format(&arena, time(NULL)), deed.name, deed.arguments);
         arena_free(&arena);
         return answer;
     }

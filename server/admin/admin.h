@@ -26,8 +26,10 @@ json_t *admin_ask(const struct settings *settings, const char *action, json_t *a
 /* The server's side. */
 
 /* Returns an object or a list, or NULL with `arguments->error` set. With no server running,
- * `server->analyst` is NULL, and the findings follow at the next start. */
-typedef json_t *admin_action(const struct server *server, const struct field *arguments);
+ * `server->analyst` is NULL, and the findings follow at the next start. An action that is logged
+ * hands `deed` to its one write. */
+typedef json_t *admin_action(const struct server *server, const struct field *arguments,
+                             const struct deed *deed);
 
 /* Runs a row of the table in actions.c, and logs it. */
 json_t *admin_perform(const struct server *server, const char *action, json_t *arguments,

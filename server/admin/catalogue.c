@@ -27,8 +27,10 @@ static json_t *read_proposals(const struct view *view, const struct field *argum
     return record_proposals(view, field_bool(field_optional(arguments, "all"), false));
 }
 
-json_t *action_proposals(const struct server *server, const struct field *arguments)
+json_t *action_proposals(const struct server *server, const struct field *arguments,
+                         const struct deed *deed)
 {
+    (void)deed;
     return read_with(server, arguments, read_proposals);
 }
 
@@ -42,8 +44,10 @@ static json_t *read_proposal(const struct view *view, const struct field *argume
     return proposal;
 }
 
-json_t *action_proposal(const struct server *server, const struct field *arguments)
+json_t *action_proposal(const struct server *server, const struct field *arguments,
+                        const struct deed *deed)
 {
+    (void)deed;
     return read_with(server, arguments, read_proposal);
 }
 
@@ -53,22 +57,26 @@ static json_t *read_catalogue(const struct view *view, const struct field *argum
     return json_pack("{s:s?}", "catalogue", record_edition(view));
 }
 
-json_t *action_catalogue(const struct server *server, const struct field *arguments)
+json_t *action_catalogue(const struct server *server, const struct field *arguments,
+                         const struct deed *deed)
 {
+    (void)deed;
     return read_with(server, arguments, read_catalogue);
 }
 
-json_t *action_reject(const struct server *server, const struct field *arguments)
+json_t *action_reject(const struct server *server, const struct field *arguments,
+                      const struct deed *deed)
 {
     const char *id = field_slug(field_get(arguments, "proposal"));
     const char *reason = field_line(field_get(arguments, "reason"), REJECTION_BYTES_MAX);
 
-    return fields_ok(arguments) && store_reject(server->store, id, reason, arguments->error)
+    return fields_ok(arguments) && store_reject(server->store, id, reason, deed, arguments->error)
                ? json_object()
                : NULL;
 }
 
-json_t *action_install(const struct server *server, const struct field *arguments)
+json_t *action_install(const struct server *server, const struct field *arguments,
+                       const struct deed *deed)
 {
     struct field text = field_get(arguments, "catalogue");
     bool start_over = field_bool(field_optional(arguments, "start_over"), false);
@@ -81,7 +89,7 @@ json_t *action_install(const struct server *server, const struct field *argument
         !edition_parse(arguments->arena, json_string_value(text.json),
                        json_string_length(text.json), &edition, error) ||
         !edition_is_valid(&edition, time(NULL), error) ||
-        !store_edition(server->store, &edition, start_over, error))
+        !store_edition(server->store, &edition, start_over, deed, error))
         return NULL;
     if (server->analyst)
         analyst_catch_up(server->analyst);

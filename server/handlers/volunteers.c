@@ -67,14 +67,14 @@ struct reply volunteer_show(struct request *request)
 struct reply token_rotate(struct request *request)
 {
     const char *token = store_rotate(request->server->store, request->arena, request->volunteer,
-                                     request->token, &request->error);
+                                     request->token, NULL, &request->error);
 
     return token ? reply_token(token, request->volunteer_id) : reply_failure(request, 401);
 }
 
 struct reply token_revoke(struct request *request)
 {
-    if (!store_revoke(request->server->store, request->volunteer, &request->error))
+    if (!store_revoke(request->server->store, request->volunteer, NULL, &request->error))
         return reply_failure(request, 401);
     return reply_json(json_pack("{s:s}", "volunteer", request->volunteer_id));
 }
@@ -85,7 +85,7 @@ struct reply volunteer_forget(struct request *request)
     const char *machine = request->arguments[0];
     int64_t deleted;
 
-    if (!store_forget(request->server->store, request->volunteer, machine, &deleted,
+    if (!store_forget(request->server->store, request->volunteer, machine, &deleted, NULL,
                       &request->error))
         return reply_unavailable(&request->error);
     if (deleted)

@@ -34,12 +34,29 @@ void block_add(struct block *block, const struct cell *result)
     block->newest = result->example;
 }
 
-void block_remove(struct block *block, const bool *chosen)
+static int compare_with_range(const void *key, const void *item)
+{
+    uint32_t id = *(const uint32_t *)key;
+    const struct id_range *range = item;
+
+    return (id > range->last) - (id < range->first);
+}
+
+bool removal_covers(const struct block *block, size_t position, const struct removal *removal)
+{
+    if (removal->environments)
+        return removal->environments[block->pairs[position].environment];
+    return removal->ranges.count &&
+           bsearch(&block->details[position].id, removal->ranges.items, removal->ranges.count,
+                   sizeof *removal->ranges.items, compare_with_range);
+}
+
+void block_remove(struct block *block, const struct removal *removal)
 {
     uint32_t kept = 0;
 
     for (size_t i = 0; i < block->count; i++) {
-        if (chosen[block->pairs[i].environment])
+        if (removal_covers(block, i, removal))
             continue;
         block->pairs[kept] = block->pairs[i];
         block->details[kept++] = block->details[i];
@@ -67,9 +84,9 @@ void *blocks_pack(struct block *blocks, size_t count)
     struct pair *pairs = must_realloc(NULL, total * RESULT_BYTES);
     struct detail *details = (struct detail *)(pairs + total);
 
-    for (struct block *block = blocks; block < blocks + count; used += block++->capacity) {
-        move(block, pairs + used, details + used, packed_capacity(block));
-        block->packed = true;
+    for (size_t i = 0; i < count; used += blocks[i++].capacity) {
+        move(&blocks[i], pairs + used, details + used, packed_capacity(&blocks[i]));
+        blocks[i].packed = true;
     }
     return pairs;
 }

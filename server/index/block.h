@@ -5,6 +5,7 @@
 #ifndef CULPRIT_INDEX_BLOCK_H
 #define CULPRIT_INDEX_BLOCK_H
 
+#include "server/index/filter.h"
 #include "server/index/rollup.h"
 
 struct pair {
@@ -24,10 +25,16 @@ struct block {
     struct detail *details;
 };
 
+/* Results that are to go: those of some environments, or those with some ids. */
+struct removal {
+    const bool *environments;     /* by id; may be NULL */
+    LIST(struct id_range) ranges; /* ascending */
+};
+
 /* The result must be one of the block's, with an id above all before it. */
 void block_add(struct block *block, const struct cell *result);
-/* Removes the results of the environments that are `chosen`, by id. */
-void block_remove(struct block *block, const bool *chosen);
+bool removal_covers(const struct block *block, size_t position, const struct removal *removal);
+void block_remove(struct block *block, const struct removal *removal);
 void block_free(struct block *block);
 
 /* Moves the blocks side by side into one piece of memory, each with some room to grow, so that a

@@ -192,20 +192,27 @@ void index_hide(struct index *index, const bool *chosen, bool hidden)
             dictionary_member(&index->dictionary, DIMENSION_ENVIRONMENT, id)->hidden = hidden;
 }
 
-void index_remove(struct index *index, const bool *chosen)
+void index_remove(struct index *index, const struct removal *removal)
 {
+    size_t environments = index->dictionary.members[DIMENSION_ENVIRONMENT].count;
     struct block *block;
 
-    index_hide(index, chosen, true);
-    FOR_EACH_BLOCK (index, block)
-        block_remove(block, chosen);
-    for (uint32_t id = 0; id < index->dictionary.members[DIMENSION_ENVIRONMENT].count; id++)
-        if (chosen[id])
+    FOR_EACH_BLOCK (index, block) {
+        for (size_t i = 0; i < block->count; i++) {
+            struct cell result = block_cell(block, i);
+
+            if (removal_covers(block, i, removal) && !is_hidden(index, &result))
+                count_result(index, &result, -1);
+        }
+        block_remove(block, removal);
+    }
+    for (uint32_t id = 0; removal->environments && id < environments; id++)
+        if (removal->environments[id])
             dictionary_remove(&index->dictionary, DIMENSION_ENVIRONMENT, id);
 }
 
 struct id_list index_used_only_by(struct arena *arena, const struct index *index,
-                                  const bool *chosen, enum dimension dimension)
+                                  const struct removal *removal, enum dimension dimension)
 {
     enum { BY_CHOSEN = 1, BY_OTHERS = 2 };
     LIST(uint8_t) uses = {0};
@@ -218,7 +225,7 @@ struct id_list index_used_only_by(struct arena *arena, const struct index *index
 
             while (uses.count <= member)
                 *LIST_PUSH(arena, &uses) = 0;
-            uses.items[member] |= chosen[block->pairs[i].environment] ? BY_CHOSEN : BY_OTHERS;
+            uses.items[member] |= removal_covers(block, i, removal) ? BY_CHOSEN : BY_OTHERS;
         }
     }
     for (uint32_t member = 0; member < uses.count; member++)

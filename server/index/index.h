@@ -42,18 +42,18 @@ void index_drop_revision(struct index *index, uint32_t revision);
 void index_touch(struct index *index, uint32_t revision);
 uint64_t index_changes(const struct index *index, uint32_t revision);
 
-/* In the next three, `chosen` says for each environment's id whether it is meant. */
+/* `chosen` says for each environment's id whether it is meant. */
 void index_hide(struct index *index, const bool *chosen, bool hidden);
-/* Removes the environments and their results. */
-void index_remove(struct index *index, const bool *chosen);
+/* Removes the results, and any environments that it names. */
+void index_remove(struct index *index, const struct removal *removal);
 
 struct id_list {
     uint32_t *items;
     size_t count, capacity;
 };
 
-/* The members of a dimension that those environments' results use, and no others do. */
+/* The members of a dimension that the removal's results use, and no others do. */
 struct id_list index_used_only_by(struct arena *arena, const struct index *index,
-                                  const bool *chosen, enum dimension dimension);
+                                  const struct removal *removal, enum dimension dimension);
 
 #endif

@@ -109,12 +109,14 @@ static void mirror_edition(struct index *index, void *context)
 }
 
 bool store_edition(struct store *store, const struct edition *edition, bool start_over,
-                   struct error *error)
+                   const struct deed *deed, struct error *error)
 {
     struct installation installation = {
         .store = store, .edition = edition, .start_over = start_over};
     bool ok = store_run(
-        store, (struct job){write_edition, mirror_edition, &installation, .alone = true}, error);
+        store,
+        (struct job){write_edition, mirror_edition, &installation, .alone = true, .deed = deed},
+        error);
 
     arena_free(&installation.arena);
     return ok;

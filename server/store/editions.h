@@ -13,6 +13,6 @@ const char *record_edition_digest(const struct view *view);
 /* Serves it from now on, makes its revisions the current ones, and marks the proposals that it
  * holds as approved. It must follow the last one, unless it is to `start_over`. */
 bool store_edition(struct store *store, const struct edition *edition, bool start_over,
-                   struct error *error);
+                   const struct deed *deed, struct error *error);
 
 #endif

@@ -21,6 +21,7 @@ struct job {
     bool alone;
     /* What it deletes must not stay behind in the write-ahead log. */
     bool erases;
+    const struct deed *deed; /* logged if the job succeeds; with one, `write` is optional */
 
     struct job *next;
     struct error *error;
@@ -61,6 +62,10 @@ struct store {
 
 /* Queues the job, and waits until it is durable or has failed. */
 bool store_run(struct store *store, struct job job, struct error *error);
+
+/* For each environment's id, whether it is the volunteer's and, unless that is 0, the machine's. */
+bool *choose_environments(struct arena *arena, const struct dictionary *dictionary,
+                          int64_t volunteer, int64_t machine);
 
 /* Where the dimensions ended before a batch was written. */
 struct novelty {

@@ -158,10 +158,12 @@ static bool write_rejection(struct store *store, struct database *db, void *valu
            error_set_field(error, "proposal", "no pending proposal has this id");
 }
 
-bool store_reject(struct store *store, const char *id, const char *reason, struct error *error)
+bool store_reject(struct store *store, const char *id, const char *reason, const struct deed *deed,
+                  struct error *error)
 {
     const struct binding *values = BIND(TEXT(id), TEXT(reason), NUMBER(time(NULL)));
 
-    return store_run(store, (struct job){.write = write_rejection, .context = (void *)values},
-                     error);
+    return store_run(
+        store, (struct job){.write = write_rejection, .context = (void *)values, .deed = deed},
+        error);
 }

@@ -22,6 +22,7 @@ json_t *record_proposals(const struct view *view, bool all);
 bool store_propose(struct store *store, struct arena *arena, int64_t volunteer,
                    const struct reproducer *reproducer, const char *report, struct error *error);
 
-bool store_reject(struct store *store, const char *id, const char *reason, struct error *error);
+bool store_reject(struct store *store, const char *id, const char *reason, const struct deed *deed,
+                  struct error *error);
 
 #endif

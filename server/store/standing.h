@@ -22,15 +22,17 @@ json_t *record_volunteers(const struct view *view);
 /* [{time, action, arguments}], oldest first. */
 json_t *record_actions(const struct view *view);
 
-bool store_trust(struct store *store, int64_t volunteer, bool trusted, struct error *error);
+bool store_trust(struct store *store, int64_t volunteer, bool trusted, const struct deed *deed,
+                 struct error *error);
 
 /* The token stays known, so that its holder can be told, but is good for nothing. */
-bool store_revoke(struct store *store, int64_t volunteer, struct error *error);
+bool store_revoke(struct store *store, int64_t volunteer, const struct deed *deed,
+                  struct error *error);
 
 /* Returns a token in place of the volunteer's last. A volunteer gives `old`, which must still be
  * good. An operator gives NULL, which also ends a revocation. */
 const char *store_rotate(struct store *store, struct arena *arena, int64_t volunteer,
-                         const char *old, struct error *error);
+                         const char *old, const struct deed *deed, struct error *error);
 
 struct invitation {
     int64_t uses, valid_s;
@@ -39,10 +41,9 @@ struct invitation {
 
 /* Returns its code. */
 const char *store_invite(struct store *store, struct arena *arena, struct invitation invitation,
-                         struct error *error);
+                         const struct deed *deed, struct error *error);
 
-/* `arguments` is JSON. */
-bool store_action(struct store *store, const char *action, const char *arguments,
-                  struct error *error);
+/* Logs an action that changed nothing in the database. */
+bool store_deed(struct store *store, const struct deed *deed, struct error *error);
 
 #endif

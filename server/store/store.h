@@ -68,6 +68,13 @@ bool store_health(struct store *store, struct arena *arena, struct store_health 
 /* The rest writes, and returns once the change is durable. On failure nothing has changed. The
  * error then has a `field` if the request was at fault, and none if the database was. */
 
+/* An operator's action as the log of actions has it. A write that is given one stores it in the
+ * same transaction, so that neither is ever there without the other. Anyone else passes NULL. */
+struct deed {
+    const char *name;
+    const char *arguments; /* JSON */
+};
+
 struct registration {
     const char *token, *public_id;
 };
@@ -89,11 +96,14 @@ bool store_ingest(struct store *store, struct arena *arena, int64_t volunteer,
 /* Deletes one of the volunteer's machines, by its own or public id, or with NULL the volunteer and
  * all of them. Whatever only their results used goes too. */
 bool store_forget(struct store *store, int64_t volunteer, const char *machine, int64_t *deleted,
-                  struct error *error);
+                  const struct deed *deed, struct error *error);
+/* Deletes one report, by its public id, and likewise whatever only its results used. */
+bool store_forget_report(struct store *store, const char *report, int64_t *deleted,
+                         const struct deed *deed, struct error *error);
 
 /* Takes a volunteer's results out of every answer, or puts them back. */
 bool store_quarantine(struct store *store, int64_t volunteer, bool quarantined,
-                      struct error *error);
+                      const struct deed *deed, struct error *error);
 
 /* Keeps a revision's findings, as JSON. */
 bool store_analysis(struct store *store, uint32_t revision, const char *text, struct error *error);

@@ -1,5 +1,7 @@
 /* Group commit. The thread that finds nobody writing takes every waiting job, its own among them,
  * so that one sync of the disk serves them all. */
+#include <time.h>
+
 #include "common/base/log.h"
 #include "server/store/private.h"
 
@@ -25,7 +27,10 @@ static bool commit_group(struct store *store, struct job *group, struct error *e
     sql_script(db, "BEGIN IMMEDIATE");
     for (struct job *job = group; job && !database_failed(db); job = job->next) {
         sql_script(db, "SAVEPOINT job");
-        job->succeeded = job->write(store, db, job->context, job->error);
+        job->succeeded = !job->write || job->write(store, db, job->context, job->error);
+        if (job->succeeded && job->deed)
+            sql_change(db, "INSERT INTO action (time, name, arguments) VALUES (?1, ?2, ?3)",
+                       BIND(NUMBER(time(NULL)), TEXT(job->deed->name), TEXT(job->deed->arguments)));
         sql_script(db, job->succeeded ? "RELEASE job" : "ROLLBACK TO job; RELEASE job");
     }
     store->commit_failed = !sql_commit(db, error);

@@ -1,6 +1,7 @@
 // Who is believed, and what operators and volunteers can do about it.
 import assert from "node:assert/strict";
-import { mkdirSync, statSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { mkdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { NEXT, ONE, gcc, machine, startApi, withApi } from "./support/api.mjs";
@@ -24,6 +25,8 @@ async function newWitness(api, name, bad) {
 
 const findings = async (api) => (await api.get("/findings")).items;
 const statuses = async (api) => (await findings(api)).map((finding) => finding.status);
+const verdictOn = async (api, question) => (await api.get(`/affected?compiler=gcc+${question}`)).setups[0].items.find(({ reproducer }) => reproducer === "sample");
+const gist = async (api, question) => (({ verdict, status }) => `${verdict} ${status}`)(await verdictOn(api, question));
 const statusOf = async (api, token) => (await api.call("GET", "/volunteers/me", { token })).status;
 
 test("trust confirms and disputes, and quarantine is at once and can be undone", () =>
@@ -66,7 +69,46 @@ test("one trusted volunteer against another is a dispute, and the finding stays"
     assert.deepEqual(await statuses(api), ["disputed"]);
   }));
 
-test("fifty anonymous tokens neither confirm a finding, nor dispute or remove a confirmed one", async () => {
+test("a verdict says how far trusted volunteers back it", () =>
+  withApi({}, async (api) => {
+    const [bad, good] = ["12.1.0&flags=-O2", "13.1.0&flags=-O2"];
+    const expect = async (gists, words) => {
+      assert.deepEqual([await gist(api, bad), await gist(api, good)], gists);
+      assert.match((await verdictOn(api, bad)).reason, words);
+    };
+    const a = await newWitness(api, "a");
+    await expect(["affected unconfirmed", "not-affected unconfirmed"], /no trusted volunteer has seen it/);
+    assert.equal(await gist(api, "14.1.0"), "untested null");
+    await witness(api, a, "a2");
+    await operate(api, "trust", a.volunteer);
+    await expect(["affected unconfirmed", "not-affected unconfirmed"], /only one trusted witness/);
+    await operate(api, "trust", (await newWitness(api, "b")).volunteer);
+    await expect(["affected confirmed", "not-affected confirmed"], /confirmed by 2 trusted witnesses/);
+    const c = await newWitness(api, "c", []);
+    await expect(["affected confirmed", "not-affected confirmed"], /1 run by volunteers who are not trusted passed/);
+    await operate(api, "trust", c.volunteer);
+    await expect(["affected disputed", "not-affected confirmed"], /disputed/);
+  }));
+
+test("strangers are heard on the flags that no trusted volunteer ran, and only on those", () =>
+  withApi({}, async (api) => {
+    await operate(api, "trust", (await newWitness(api, "a", [])).volunteer);
+    const stranger = await api.register();
+    const fail = (id, flags) => api.send(stranger, api.report(id, [{ flags, got: NEXT }], { toolchains }));
+    await fail("same", ["-O2"]);
+    assert.notEqual((await verdictOn(api, "12.1.0")).verdict, "affected");
+    assert.equal(await gist(api, "12.1.0&flags=-O2"), "not-affected unconfirmed");
+    await fail("other", ["-Ofast"]);
+    const open = await verdictOn(api, "12.1.0");
+    assert.deepEqual([open.verdict, open.status, open.counts], ["affected", "unconfirmed", { wrong: 1 }]);
+    assert.deepEqual(await api.counts(open.query), open.counts);
+  }));
+
+test("fifty anonymous tokens confirm nothing, and change no confirmed finding or verdict", async () => {
+  // The last of each compiler has no result of its own. A finding reaches one of the two.
+  const questions = ["12.1.0", "13.1.0"].flatMap((version) => ["", "&flags=-O2", "&flags=-O2&cpu=Zen+3", "&flags=-O2+-g"].map((rest) => version + rest));
+  const gists = (api) => Promise.all(questions.map((question) => gist(api, question)));
+  const settled = [...Array(4).fill("affected confirmed"), ...Array(3).fill("not-affected confirmed"), "untested null"];
   const essence = ({ id, status, conditions }) => ({ id, status, conditions });
   for (const lie of [[], [1], [0, 1]]) {
     await withApi({ args: ["--machines-confirm"] }, async (api) => {
@@ -74,15 +116,53 @@ test("fifty anonymous tokens neither confirm a finding, nor dispute or remove a 
       await operate(api, "trust", ...honest);
       const before = (await findings(api)).map(essence);
       assert.deepEqual(before.map((finding) => finding.status), ["confirmed"]);
+      assert.deepEqual(await gists(api), settled);
       await Promise.all(Array.from({ length: 50 }, (_, i) => newWitness(api, `liar-${i}`, lie)));
       // An action returns only once the findings have caught up.
       await operate(api, "trust", honest[0]);
       assert.deepEqual((await findings(api)).filter((finding) => finding.status !== "unconfirmed").map(essence), before);
+      assert.deepEqual((await gists(api)).slice(0, -1), settled.slice(0, -1));
+      const [bad, good] = [await verdictOn(api, questions[1]), await verdictOn(api, questions[5])];
+      assert.deepEqual([bad.overruled, good.overruled], [lie.includes(0) ? 0 : 50, lie.includes(1) ? 50 : 0]);
+      assert.deepEqual(await api.counts(good.query), good.counts);
+      assert.equal((await api.get(`/results/${good.example}`)).volunteer, honest[1]);
       await operate(api, "remove", "volunteer", ...honest);
       assert.deepEqual(await statuses(api), lie.length ? ["unconfirmed"] : []);
+      assert.deepEqual((await gists(api)).filter((text) => / (confirmed|disputed)/.test(text)), []);
     });
   }
 });
+
+test("one report is removed, with whatever only it said", () =>
+  withApi({}, async (api) => {
+    const { token } = await newWitness(api, "a");
+    const secret = "only-in-the-removed-report";
+    const odd = (seq) => api.report("odd", [{ seq, flags: [`-D${secret}`], log: secret, got: NEXT }], { machine: machine("a", { os: secret }) });
+    await api.send(token, odd(0));
+    await api.send(token, api.report("between", [{}], { machine: machine("a") }));
+    await api.send(token, odd(1));
+    assert.match(await operate(api, "remove", "report", "odd"), /deleted: 2\./);
+    assert.deepEqual(await api.counts(), { pass: 5, wrong: 4 });
+    assert.deepEqual((await api.get("/reports")).items.map(({ id }) => id), ["between", "a"]);
+    assert.ok(!(await api.call("GET", "/dump")).text.includes(secret));
+    assert.ok(!readFileSync(api.db).includes(secret));
+    assert.match((await serverCommand(["remove", "--db", api.db, "report", "odd"])).stderr, /there is no report "odd"/);
+    assert.deepEqual(JSON.parse(await operate(api, "actions", "--json")).map((entry) => entry.arguments), [{ report: "odd" }]);
+    await operate(api, "verify");
+  }));
+
+test("an action that cannot be logged is not done", () =>
+  withApi({}, async (api) => {
+    const { volunteer, token } = await newWitness(api, "a");
+    execFileSync("sqlite3", [api.db, "CREATE TRIGGER refuse BEFORE INSERT ON action BEGIN SELECT RAISE(ABORT, 'no room in the log'); END"]);
+    const marks = ["trust", "quarantine", "revoke", "rotate"].map((verb) => [verb, volunteer]);
+    for (const [verb, ...words] of [...marks, ["invite"], ["remove", "report", "a"], ["remove", "volunteer", volunteer]]) {
+      const { status, stderr } = await serverCommand([verb, "--db", api.db, ...words]);
+      assert.deepEqual([status, /no room in the log/.test(stderr)], [2, true], verb);
+    }
+    assert.deepEqual(await api.succeed("GET", "/volunteers/me", { token }), { volunteer, trusted: false });
+    assert.deepEqual(await api.counts(), { pass: 4, wrong: 4 });
+  }));
 
 test("commands work while the server is down, and a lab can count machines", async () => {
   const folder = join(scratch(), "a-folder-whose-name-is-longer-than-a-socket-address-".repeat(3));

@@ -40,7 +40,7 @@ static const char *const flat_view =
 static uint64_t seed = 7;
 static struct error error;
 static struct catalogue catalogue;
-static size_t from_rollups, from_chips, from_rows, with_results;
+static size_t from_rollups, from_chips, from_rows, with_results, reports_removed;
 
 static size_t below(size_t bound)
 {
@@ -289,26 +289,33 @@ static void ask(const struct view *view, sqlite3 *db)
     ++*(!rollup ? &from_rows : rollup->dimensions & CHIP_BIT ? &from_chips : &from_rollups);
 }
 
-static void disturb(struct store *store, int64_t *volunteer)
+static void disturb(struct store *store, int64_t *volunteer, int round)
 {
     int64_t deleted;
 
     switch (below(10)) {
     case 0:
-        assert_true(store_forget(store, *volunteer, NULL, &deleted, &error));
+        assert_true(store_forget(store, *volunteer, NULL, &deleted, NULL, &error));
         *volunteer = new_volunteer(store);
         break;
     case 1:
-        assert_true(store_forget(store, *volunteer, some_value(2), &deleted, &error));
+        assert_true(store_forget(store, *volunteer, some_value(2), &deleted, NULL, &error));
         break;
     case 2:
     case 3:
     case 4:
-        assert_true(store_quarantine(store, *volunteer, !below(3), &error));
+        assert_true(store_quarantine(store, *volunteer, !below(3), NULL, &error));
         break;
     case 5:
     case 6:
-        assert_true(store_trust(store, *volunteer, below(3), &error));
+        assert_true(store_trust(store, *volunteer, below(3), NULL, &error));
+        break;
+    case 7:
+    case 8:
+        /* It may have gone with its machine already. */
+        reports_removed += store_forget_report(
+            store, arena_printf(test_arena, "r%zu", round - below(round < 4 ? round + 1 : 4)),
+            &deleted, NULL, &error);
         break;
     }
 }
@@ -328,7 +335,7 @@ static void the_index_agrees_with_sql(void **state)
         sqlite3 *db;
 
         upload(store, volunteers[below(VOLUNTEERS)], round);
-        disturb(store, &volunteers[below(VOLUNTEERS)]);
+        disturb(store, &volunteers[below(VOLUNTEERS)], round);
         store_roll_up(store);
         if (round % 15 == 14) {
             store_close(store);
@@ -346,6 +353,7 @@ static void the_index_agrees_with_sql(void **state)
     /* The trial is worth something only if it took every path, and mostly found results. */
     assert_in_range(from_rollups, 50, SIZE_MAX);
     assert_in_range(from_chips, 30, SIZE_MAX);
+    assert_in_range(reports_removed, 3, SIZE_MAX);
     assert_in_range(from_rows, 50, SIZE_MAX);
     assert_in_range(with_results, 4 * ROUNDS * QUESTIONS, SIZE_MAX);
 }

@@ -1,0 +1,128 @@
+/* Deletes what a volunteer, a machine or a report sent. */
+#include "server/store/private.h"
+
+struct deletion {
+    struct arena arena;
+    int64_t volunteer;
+    const char *machine, *report; /* either or both may be NULL */
+
+    struct removal removal;
+    struct id_list unused[DIMENSION_COUNT];
+    int64_t deleted;
+};
+
+/* Flags, logs and vendors' strings are a volunteer's text too. */
+static void delete_unused(struct deletion *deletion, struct database *db, const struct index *index)
+{
+    static const char *const statements[DIMENSION_COUNT] = {
+        [DIMENSION_REVISION] = "DELETE FROM revision WHERE id = ?1 AND manifest IS NULL",
+        [DIMENSION_ENVIRONMENT] = ("DELETE FROM environment WHERE id = ?1"
+                                   " AND NOT EXISTS (SELECT 1 FROM report WHERE environment = ?1)"),
+        [DIMENSION_TOOLCHAIN] = "DELETE FROM toolchain WHERE id = ?1",
+        [DIMENSION_BUILD] = "DELETE FROM build WHERE id = ?1",
+        [DIMENSION_READING] = "DELETE FROM reading WHERE id = ?1",
+    };
+
+    for (int dimension = 0; dimension < DIMENSION_COUNT; dimension++) {
+        if (!statements[dimension])
+            continue;
+        struct id_list ids =
+            index_used_only_by(&deletion->arena, index, &deletion->removal, dimension);
+        for (size_t i = 0; i < ids.count; i++)
+            if (sql_change(db, statements[dimension], BIND(NUMBER(ids.items[i]))))
+                *LIST_PUSH(&deletion->arena, &deletion->unused[dimension]) = ids.items[i];
+    }
+}
+
+static bool delete_machines(struct store *store, struct database *db, void *context,
+                            struct error *error)
+{
+    struct deletion *deletion = context;
+    int64_t machine = sql_number(db,
+                                 "SELECT id FROM machine"
+                                 " WHERE volunteer = ?1 AND ?2 IN (own_id, public_id)"
+                                 " ORDER BY own_id = ?2 DESC LIMIT 1",
+                                 BIND(NUMBER(deletion->volunteer), TEXT(deletion->machine)));
+
+    (void)error;
+    if (deletion->machine && !machine)
+        return true;
+    deletion->removal.environments = choose_environments(&deletion->arena, &store->index.dictionary,
+                                                         deletion->volunteer, machine);
+    deletion->deleted = sql_number(db,
+                                   "SELECT total(last_result - first_result + 1) FROM report r"
+                                   " JOIN environment e ON e.id = r.environment"
+                                   " JOIN batch b ON b.report = r.id"
+                                   " WHERE r.volunteer = ?1 AND ?2 IN (0, e.machine)",
+                                   BIND(NUMBER(deletion->volunteer), NUMBER(machine)));
+    if (machine)
+        sql_change(db, "DELETE FROM machine WHERE id = ?1", BIND(NUMBER(machine)));
+    else
+        sql_change(db, "DELETE FROM volunteer WHERE id = ?1", BIND(NUMBER(deletion->volunteer)));
+    if (deletion->deleted)
+        delete_unused(deletion, db, &store->index);
+    return true;
+}
+
+static bool delete_report(struct store *store, struct database *db, void *context,
+                          struct error *error)
+{
+    struct deletion *deletion = context;
+    struct removal *removal = &deletion->removal;
+    const struct binding *id = BIND(TEXT(deletion->report));
+    struct query q = query_start(db,
+                                 "SELECT first_result, last_result FROM report r"
+                                 " JOIN batch b ON b.report = r.id WHERE public_id = ?1 ORDER BY 1",
+                                 id);
+
+    while (query_next(&q)) {
+        struct id_range range = {(uint32_t)query_number(&q, 0), (uint32_t)query_number(&q, 1)};
+
+        *LIST_PUSH(&deletion->arena, &removal->ranges) = range;
+        deletion->deleted += range.last - range.first + 1;
+    }
+    if (!sql_change(db, "DELETE FROM report WHERE public_id = ?1", id))
+        return error_set(error, "there is no report \"%s\"", deletion->report);
+    delete_unused(deletion, db, &store->index);
+    return true;
+}
+
+static void mirror_deletion(struct index *index, void *context)
+{
+    const struct deletion *deletion = context;
+
+    if (deletion->removal.environments || deletion->removal.ranges.count)
+        index_remove(index, &deletion->removal);
+    for (int dimension = 0; dimension < FACTOR_DIMENSIONS; dimension++)
+        for (size_t i = 0; i < deletion->unused[dimension].count; i++)
+            dictionary_remove(&index->dictionary, dimension, deletion->unused[dimension].items[i]);
+}
+
+static bool run_deletion(struct store *store, struct deletion deletion, int64_t *deleted,
+                         const struct deed *deed, struct error *error)
+{
+    struct job job = {deletion.report ? delete_report : delete_machines,
+                      mirror_deletion,
+                      &deletion,
+                      .alone = true,
+                      .erases = true,
+                      .deed = deed};
+    bool ok = store_run(store, job, error);
+
+    *deleted = deletion.deleted;
+    arena_free(&deletion.arena);
+    return ok;
+}
+
+bool store_forget(struct store *store, int64_t volunteer, const char *machine, int64_t *deleted,
+                  const struct deed *deed, struct error *error)
+{
+    return run_deletion(store, (struct deletion){.volunteer = volunteer, .machine = machine},
+                        deleted, deed, error);
+}
+
+bool store_forget_report(struct store *store, const char *report, int64_t *deleted,
+                         const struct deed *deed, struct error *error)
+{
+    return run_deletion(store, (struct deletion){.report = report}, deleted, deed, error);
+}
