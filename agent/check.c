@@ -80,7 +80,7 @@ static enum exit_status inspect_all(struct inspection *inspection, const struct 
     journal_start(&inspection->journal, &inspection->lab->fingerprint.machine);
     journal_expect(&inspection->journal, inspection->plan.trials.items, count);
     progress_start(&inspection->progress, "reproducers", count, INT64_MAX);
-    pool_run(inspection->lab->jobs, count, inspect, inspection);
+    pool_run(inspection->lab->workers, count, inspect, inspection);
     progress_finish(&inspection->progress);
     if (process_cancelled())
         error_set(error, "interrupted");

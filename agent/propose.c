@@ -80,7 +80,7 @@ static bool run_here(struct proposal *proposal, struct error *error)
 
     journal_expect(&proposal->journal, proposal->plan.trials.items, total);
     progress_start(&proposal->progress, "results", total, INT64_MAX);
-    pool_run(proposal->lab->jobs, total, run_trial, proposal);
+    pool_run(proposal->lab->workers, total, run_trial, proposal);
     progress_finish(&proposal->progress);
     if (!journal_finish(&proposal->journal, error))
         return false;

@@ -97,7 +97,7 @@ static void run_trials(struct survey *survey)
              strlist_join(arena, labels, "; "));
     survey->outcomes = ARENA_ARRAY(arena, enum outcome, total);
     progress_start(&survey->progress, "results", total, survey->deadline_ms);
-    pool_run(lab->jobs, total, run_trial, survey);
+    pool_run(lab->workers, total, run_trial, survey);
     progress_finish(&survey->progress);
     if (survey->progress.done < total && clock_ms() >= survey->deadline_ms - survey->diagnosis_ms)
         log_note("The budget is spent. The next run with a budget goes on with the other %zu.",
@@ -133,7 +133,7 @@ static void diagnose_failures(struct survey *survey)
     log_note("Looking for the causes of %s.", count_of(arena, failures.all.count, "failure"));
     survey->failures = failures_group(arena, failures);
     progress_start(&survey->progress, "diagnoses", survey->failures.all.count, survey->deadline_ms);
-    pool_run(survey->lab->jobs, survey->failures.all.count, diagnose_group, survey);
+    pool_run(survey->lab->workers, survey->failures.all.count, diagnose_group, survey);
     progress_finish(&survey->progress);
 }
 

@@ -24,6 +24,8 @@ static const struct pattern_row system_rows[] = {
     /* -march=native and the OpenMP runtimes look at the hardware. */
     {FILES_READ, "/proc/cpuinfo /proc/meminfo /proc/stat /proc/loadavg /proc/sys/vm "
                  "/sys/devices/system/cpu /sys/devices/system/node"},
+    /* glibc gives a heap huge pages only if it can read their size. */
+    {FILES_READ, "/sys/kernel/mm/transparent_hugepage"},
     {FILES_DEVICE, "/dev/null /dev/zero /dev/random /dev/urandom"},
 };
 

@@ -1,5 +1,6 @@
 #include "agent/process/process.h"
 
+#include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -12,6 +13,8 @@ enum { OUTPUT_BYTES_DEFAULT = 64 * 1024 };
 
 static atomic_int caught_signal;
 static int cancel_fd = -1;
+static sem_t free_slots;
+static bool has_slots;
 
 static void on_signal(int number)
 {
@@ -37,6 +40,21 @@ void process_catch_signals(void)
 int process_cancelled(void)
 {
     return caught_signal;
+}
+
+void process_limit_at_once(int count)
+{
+    has_slots = sem_init(&free_slots, 0, (unsigned)count) == 0;
+}
+
+static struct process_result run_in_slot(struct arena *arena, const struct spawn *spawn)
+{
+    while (has_slots && sem_wait(&free_slots) != 0)
+        continue; /* a signal; its cancellation soon frees every slot */
+    struct process_result result = supervisor_run(arena, spawn);
+    if (has_slots)
+        sem_post(&free_slots);
+    return result;
 }
 
 bool process_succeeded(const struct process_result *result)
@@ -102,7 +120,7 @@ struct process_result process_run(struct arena *arena, const struct process_spec
         return without_running(PROCESS_NOT_STARTED,
                                "the filter of system calls could not be built");
 
-    struct process_result result = supervisor_run(arena, &spawn);
+    struct process_result result = run_in_slot(arena, &spawn);
     spawn_explain(&spawn, &result);
     /* A batch system signals every process of a job, and such a death is not the program's. */
     if (process_cancelled() && !process_succeeded(&result))

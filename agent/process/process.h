@@ -50,6 +50,10 @@ struct process_result {
 
 struct process_result process_run(struct arena *arena, const struct process_spec *spec);
 
+/* From now on a call waits while this many subprocesses are running. Its time limit starts after
+ * the wait. To be called while there is one thread. */
+void process_limit_at_once(int count);
+
 /* Whether it exited with status 0. */
 bool process_succeeded(const struct process_result *result);
 

@@ -1,5 +1,6 @@
 #include "agent/runner/lab.h"
 
+#include "agent/process/pool.h"
 #include "agent/process/process.h"
 #include "agent/process/sandbox.h"
 #include "agent/process/scratch.h"
@@ -7,7 +8,7 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 
-enum { JOBS_MAX = 1024 };
+enum { JOBS_MAX = 1024, SPARE_WORKERS_MAX = 16 };
 
 const struct command_option lab_options[] = {
     {"cc", "COMMAND", "use this compiler and its siblings, not all that can be found", true},
@@ -47,14 +48,43 @@ static bool check_gpu_targets(const struct lab *lab, struct error *error)
     return true;
 }
 
+struct opening {
+    struct lab *lab;
+    struct arena *arena;
+    struct toolchain_request request;
+    struct error *error;
+    bool has_toolchains;
+};
+
+/* Side by side, since waking the GPUs can take as long as finding the compilers. */
+static bool find_toolchains_or_machine(void *context, struct arena *scratch, size_t index)
+{
+    struct opening *opening = context;
+    struct lab *lab = opening->lab;
+
+    (void)scratch;
+    if (index == 0)
+        opening->has_toolchains =
+            toolchains_find(opening->arena, &opening->request, &lab->toolchains, opening->error);
+    else
+        fingerprint_take(&lab->fingerprint_arena, &lab->fingerprint);
+    return true;
+}
+
+static void share_out_cores(struct lab *lab, int jobs)
+{
+    int spare = jobs < SPARE_WORKERS_MAX ? jobs : SPARE_WORKERS_MAX;
+
+    process_limit_at_once(jobs);
+    /* With one job, trials are made strictly in order. */
+    lab->workers = jobs == 1 ? 1 : jobs + spare;
+}
+
 struct lab *lab_open(const struct settings *settings, struct error *error)
 {
     struct arena *arena = settings->arena;
     struct lab *lab = ARENA_NEW(arena, struct lab);
-    struct toolchain_request request = {.compilers = setting_list(settings, "cc"),
-                                        .modules = setting_list(settings, "module"),
-                                        .all_modules = setting_switch(settings, "all-modules"),
-                                        .assemblers = setting_list(settings, "as")};
+    struct opening opening = {lab, arena, .error = error};
     int64_t jobs = 0;
 
     process_catch_signals();
@@ -63,26 +93,36 @@ struct lab *lab_open(const struct settings *settings, struct error *error)
         return NULL;
     if (sandbox_advice())
         log_note("%s", sandbox_advice());
-    fingerprint_take(arena, &lab->fingerprint);
-    lab->toolchains_were_named = request.compilers.count || request.modules.count;
-    lab->jobs = jobs ? (int)jobs : lab->fingerprint.usable_cpus;
     lab->gpu_targets = setting_list(settings, "gpu-target");
-    lab->cpu_key = cpu_key(arena, &lab->fingerprint.machine.cpu);
     lab->shortcuts = !setting_switch(settings, "no-shortcuts");
     if (!setting_switch(settings, "no-cache"))
         lab->cache = cache_open(arena, xdg_directory(arena, XDG_CACHE), CACHE_BYTES_MAX);
-    request.cache = lab->cache;
+    opening.request =
+        (struct toolchain_request){.compilers = setting_list(settings, "cc"),
+                                   .modules = setting_list(settings, "module"),
+                                   .all_modules = setting_switch(settings, "all-modules"),
+                                   .assemblers = setting_list(settings, "as"),
+                                   .cache = lab->cache};
+    lab->toolchains_were_named = opening.request.compilers.count || opening.request.modules.count;
     once_start(&lab->done);
     for (size_t i = 0; i < GPUS_MAX; i++)
         pthread_mutex_init(&lab->gpu_locks[i], NULL);
-    if (toolchains_find(arena, &request, &lab->toolchains, error) && check_gpu_targets(lab, error))
-        return lab;
-    lab_close(lab);
-    return NULL;
+
+    pool_run(2, 2, find_toolchains_or_machine, &opening);
+    if (process_cancelled())
+        opening.has_toolchains = error_set(error, "interrupted while looking for compilers");
+    if (!opening.has_toolchains || !check_gpu_targets(lab, error)) {
+        lab_close(lab);
+        return NULL;
+    }
+    share_out_cores(lab, jobs ? (int)jobs : lab->fingerprint.usable_cpus);
+    lab->cpu_key = cpu_key(arena, &lab->fingerprint.machine.cpu);
+    return lab;
 }
 
 void lab_close(struct lab *lab)
 {
     cache_close(lab->cache);
     once_free(&lab->done);
+    arena_free(&lab->fingerprint_arena);
 }

@@ -15,10 +15,13 @@ struct lab {
     struct fingerprint fingerprint;
     struct toolchain_list toolchains;
     bool toolchains_were_named; /* and not simply all that could be found */
-    int jobs;
+    /* Threads to give trials to. There are more than --jobs, which limits their subprocesses, so
+     * that a core is not idle while one trial waits for a stage that another is running. */
+    int workers;
     struct strlist gpu_targets; /* --gpu-target */
 
     /* The rest is the runner's own. */
+    struct arena fingerprint_arena;
     const char *cpu_key;   /* a digest of the CPU, on which -march=native depends */
     const char *artifacts; /* the folder of build products, each named by its digest */
     struct cache *cache;

@@ -7,6 +7,7 @@
 #include "agent/process/process.h"
 #include "agent/process/scratch.h"
 #include "common/base/hash.h"
+#include "common/base/text.h"
 
 enum { STAGE_TIMEOUT_MS = 300 * 1000, ARTIFACT_BYTES_MAX = 256 * 1024 * 1024 };
 
@@ -142,6 +143,8 @@ static struct stage_result execute(struct lab *lab, struct cache *cache, struct 
 
     if (!spec.dir)
         return (struct stage_result){.setback = setback_skip(arena, error.message)};
+    if (lab->shortcuts && !text_equal(stage->tool, "assembler"))
+        spec.environment = strlist_concat(arena, spec.environment, STRLIST(ROOMY_HEAP));
     for (size_t i = 0; i < stage->commands.count && !result.setback.outcome; i++) {
         spec.argv = stage->commands.items[i];
         struct process_result ended = process_run(arena, &spec);

@@ -38,6 +38,38 @@ static const void *keep_facts(struct arena *arena, const void *value)
     return asked;
 }
 
+static const void *keep_answer(struct arena *arena, const void *value)
+{
+    const struct answer *answer = value;
+    struct answer *kept = ARENA_NEW(arena, struct answer);
+
+    *kept =
+        (struct answer){arena_strdup(arena, answer->failure), arena_strdup(arena, answer->text)};
+    return kept;
+}
+
+/* GCC's list of its optimizations. The processor has no say in those of them that are read. */
+static struct answer ask_gcc_options(struct question question)
+{
+    struct once *answers = &question.toolchain->memo->answers;
+    struct strlist flags = question.flags;
+
+    question.flags = (struct strlist){0};
+    for (size_t i = 0; i < flags.count; i++)
+        if (!text_starts(flags.items[i], "-march=") && !text_starts(flags.items[i], "-mtune="))
+            strlist_add(question.arena, &question.flags, flags.items[i]);
+    const char *topic = arena_printf(question.arena, "options %d", question.language);
+    const char *key = question_key(&question, topic, question.flags);
+    const struct answer *known = once_claim(answers, key);
+
+    if (!known) {
+        struct answer answer = ask(&question, STRLIST("-w", "-Q", "--help=optimizers"));
+
+        known = once_finish(answers, key, &answer, keep_answer);
+    }
+    return *known;
+}
+
 /* As C for Fortran, whose preprocessor knows nothing of the target. */
 static const struct asked_facts *ask_facts(const struct question *whole)
 {
@@ -55,7 +87,7 @@ static const struct asked_facts *ask_facts(const struct question *whole)
     struct asked_facts asked = {answer.failure, facts_from_macros(whole->arena, answer.text)};
     if (!asked.failure && whole->toolchain->family->dialect == DIALECT_GCC &&
         asked.facts.breaks_ieee) {
-        answer = ask(&question, STRLIST("-w", "-Q", "--help=optimizers"));
+        answer = ask_gcc_options(question);
         asked.failure = answer.failure;
         facts_add_gcc_options(&asked.facts, answer.text);
     }

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "agent/process/pool.h"
 #include "agent/toolchain/paths.h"
 #include "agent/toolchain/runtimes.h"
 #include "agent/toolchain/surroundings.h"
@@ -135,6 +136,37 @@ static bool read_target(struct arena *arena, struct toolchain *toolchain, struct
     return true;
 }
 
+struct side_by_side {
+    struct toolchain *toolchain;
+    const struct plan *plan;
+    struct arena arena; /* holds `tools` */
+    struct toolchain_info tools;
+};
+
+/* A missing assembler or linker is for the control to report, with the rest that is broken. */
+static bool read_runtimes_or_tools(void *context, struct arena *arena, size_t index)
+{
+    struct side_by_side *both = context;
+
+    (void)arena;
+    if (index == 0)
+        runtimes_identify(both->toolchain);
+    else
+        probe_tools(&both->arena, both->toolchain, first_language(both->toolchain),
+                    (struct strlist){0}, both->plan, &both->tools);
+    return true;
+}
+
+static void read_runtimes_and_tools(struct toolchain *toolchain, const struct plan *plan)
+{
+    struct side_by_side both = {toolchain, plan, .tools = toolchain->info};
+
+    pool_run(2, 2, read_runtimes_or_tools, &both);
+    toolchain->info.assembler = tool_clone(&toolchain->memo->arena, both.tools.assembler);
+    toolchain->info.linker = tool_clone(&toolchain->memo->arena, both.tools.linker);
+    arena_free(&both.arena);
+}
+
 static bool read_parts(struct arena *arena, struct toolchain *toolchain, struct error *error)
 {
     struct arena *lasting = &toolchain->memo->arena;
@@ -158,9 +190,7 @@ static bool read_parts(struct arena *arena, struct toolchain *toolchain, struct 
                               environment_folders(lasting, toolchain->environment, "PATH"));
     surroundings_add_plan(lasting, toolchain, &plan);
     toolchain_add_keys(toolchain, &plan);
-    /* A missing assembler or linker is for the control to report, with the rest that is broken. */
-    probe_tools(lasting, toolchain, language, (struct strlist){0}, &plan, &toolchain->info);
-    runtimes_identify(toolchain);
+    read_runtimes_and_tools(toolchain, &plan);
     return true;
 }
 

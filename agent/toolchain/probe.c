@@ -213,12 +213,12 @@ static struct answer remember(struct arena *arena, const struct toolchain *toolc
 
 static struct answer run_driver(struct arena *arena, const struct toolchain *toolchain,
                                 enum language language, struct strlist flags,
-                                struct strlist question)
+                                struct strlist question, struct strlist variables)
 {
     struct strlist argv = strlist_concat(arena, toolchain->drivers[language], flags);
 
     strlist_extend(arena, &argv, question);
-    return run(arena, toolchain, argv, (struct strlist){0});
+    return run(arena, toolchain, argv, variables);
 }
 
 struct answer probe_ask(struct arena *arena, const struct toolchain *toolchain,
@@ -229,7 +229,8 @@ struct answer probe_ask(struct arena *arena, const struct toolchain *toolchain,
 
     if (recall(arena, toolchain, key, &answer))
         return answer;
-    return remember(arena, toolchain, key, run_driver(arena, toolchain, language, flags, question));
+    return remember(arena, toolchain, key,
+                    run_driver(arena, toolchain, language, flags, question, (struct strlist){0}));
 }
 
 struct answer probe_trace(struct arena *arena, const struct toolchain *toolchain,
@@ -243,7 +244,7 @@ struct answer probe_trace(struct arena *arena, const struct toolchain *toolchain
     const char *program =
         arena_printf(arena, "%s/%s", toolchain->memo->place->folder, random_id(arena));
     answer = run_driver(arena, toolchain, language, flags,
-                        STRLIST(probe_source(language), "-o", program));
+                        STRLIST(probe_source(language), "-o", program), STRLIST(ROOMY_HEAP));
     if (!answer.failure)
         answer = run(arena, toolchain, STRLIST(program), STRLIST(TRACE_VARIABLE));
     unlink(program);

@@ -49,20 +49,14 @@ struct other_tools {
     struct toolchain_info info;
 };
 
-static struct tool copy_tool(struct arena *arena, struct tool tool)
-{
-    return (struct tool){arena_strdup(arena, tool.family), arena_strdup(arena, tool.version),
-                         arena_strdup(arena, tool.build)};
-}
-
 static const void *keep_other_tools(struct arena *arena, const void *value)
 {
     struct other_tools *tools = ARENA_NEW(arena, struct other_tools);
 
     *tools = *(const struct other_tools *)value;
     tools->failure = arena_strdup(arena, tools->failure);
-    tools->info.assembler = copy_tool(arena, tools->info.assembler);
-    tools->info.linker = copy_tool(arena, tools->info.linker);
+    tools->info.assembler = tool_clone(arena, tools->info.assembler);
+    tools->info.linker = tool_clone(arena, tools->info.linker);
     return tools;
 }
 
@@ -120,10 +114,32 @@ static const void *keep_resolved(struct arena *arena, const void *value)
     return resolved;
 }
 
+/* To GCC's driver these levels are all alike: each is passed to the compiler proper, and undoes an
+ * earlier -Ofast. So lists that differ only in them are asked about once. Fortran has a permit that
+ * depends on whether it is optimized at all. */
+static struct strlist with_one_level(struct arena *arena, enum language language,
+                                     struct strlist flags)
+{
+    struct strlist alike = strlist_words(arena, "-O -O1 -O3 -Os -Og"), same = {0};
+
+    if (language != LANGUAGE_FORTRAN)
+        strlist_add(arena, &alike, "-O0");
+    for (size_t i = 0; i < flags.count; i++) {
+        bool is_value = i && text_starts(flags.items[i - 1], "-X");
+
+        strlist_add(arena, &same,
+                    strlist_has(alike, flags.items[i]) && !is_value ? "-O2" : flags.items[i]);
+    }
+    return same;
+}
+
 const struct resolved_flags *toolchain_resolve(const struct toolchain *toolchain,
                                                enum language language, struct strlist flags)
 {
     struct arena arena = {0};
+
+    if (toolchain->family->dialect == DIALECT_GCC)
+        flags = with_one_level(&arena, language, flags);
     struct question question = {&arena, toolchain, language, flags};
     const char *key = question_key(&question, arena_printf(&arena, "flags %d", language), flags);
     const struct resolved_flags *known = once_claim(&toolchain->memo->answers, key);

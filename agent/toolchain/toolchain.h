@@ -22,6 +22,12 @@
 #include "common/protocol/environment.h"
 #include "common/protocol/manifest.h"
 
+/* A variable for a compiler or linker, and never for a program under test. A small build spends
+ * much of its time in page faults while the tool's heap grows. One that grows in large steps, on
+ * huge pages where the kernel offers them, takes a quarter off a link. An assembler gains nothing.
+ */
+#define ROOMY_HEAP "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=8388608"
+
 struct toolchain {
     const struct family *family;
     struct toolchain_info info; /* the only part that is sent */

@@ -27,7 +27,7 @@ static void run_round(struct investigation *in, struct arena *arena, const char 
     for (size_t i = 0; i < count; i++)
         *LIST_PUSH(arena, &in->arenas) = &round.arenas[i];
     progress_start(&round.progress, noun, count, INT64_MAX);
-    pool_run(in->lab->jobs, count, work, &round);
+    pool_run(in->lab->workers, count, work, &round);
     progress_finish(&round.progress);
 }
 

@@ -112,6 +112,12 @@ bool tool_equal(const struct tool *a, const struct tool *b)
            text_equal(a->build, b->build);
 }
 
+struct tool tool_clone(struct arena *arena, struct tool tool)
+{
+    return (struct tool){arena_strdup(arena, tool.family), arena_strdup(arena, tool.version),
+                         arena_strdup(arena, tool.build)};
+}
+
 const char *tool_describe(struct arena *arena, const struct tool *tool)
 {
     if (!tool->family || !tool->version)

@@ -52,6 +52,7 @@ void toolchain_info_decode(const struct field *field, struct toolchain_info *too
 
 /* Whether family, version and build are all the same. */
 bool tool_equal(const struct tool *a, const struct tool *b);
+struct tool tool_clone(struct arena *arena, struct tool tool);
 /* "gcc 12.2.0", or NULL for an absent tool. */
 const char *tool_describe(struct arena *arena, const struct tool *tool);
 /* "sm_90", or NULL if the compute capability is not known. */

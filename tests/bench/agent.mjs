@@ -52,7 +52,7 @@ function oneProgram(id) {
       for (const mode of ["", "-ffp-contract=off", "-ffast-math"]) list.push(`--flags=${level} -march=${target} ${mode}`);
     }
   }
-  compare(`One 20-line program, ${id}`, { list }, () => ({ folder: join(folder, "one"), variant }), 3);
+  compare(`One 20-line program, ${id}`, { list }, () => ({ folder: join(folder, "one"), variant }), 7);
 }
 
 function catalogue() {
