@@ -38,60 +38,39 @@ static const void *keep_facts(struct arena *arena, const void *value)
     return asked;
 }
 
-static const void *keep_answer(struct arena *arena, const void *value)
-{
-    const struct answer *answer = value;
-    struct answer *kept = ARENA_NEW(arena, struct answer);
-
-    *kept =
-        (struct answer){arena_strdup(arena, answer->failure), arena_strdup(arena, answer->text)};
-    return kept;
-}
-
-/* GCC's list of its optimizations. The processor has no say in those of them that are read. */
-static struct answer ask_gcc_options(struct question question)
+/* As C for Fortran, whose preprocessor knows nothing of the target. */
+static const struct asked_facts *ask_facts_of(struct question question, struct strlist flags)
 {
     struct once *answers = &question.toolchain->memo->answers;
-    struct strlist flags = question.flags;
-
-    question.flags = (struct strlist){0};
-    for (size_t i = 0; i < flags.count; i++)
-        if (!text_starts(flags.items[i], "-march=") && !text_starts(flags.items[i], "-mtune="))
-            strlist_add(question.arena, &question.flags, flags.items[i]);
-    const char *topic = arena_printf(question.arena, "options %d", question.language);
-    const char *key = question_key(&question, topic, question.flags);
-    const struct answer *known = once_claim(answers, key);
-
-    if (!known) {
-        struct answer answer = ask(&question, STRLIST("-w", "-Q", "--help=optimizers"));
-
-        known = once_finish(answers, key, &answer, keep_answer);
-    }
-    return *known;
-}
-
-/* As C for Fortran, whose preprocessor knows nothing of the target. */
-static const struct asked_facts *ask_facts(const struct question *whole)
-{
-    struct once *answers = &whole->toolchain->memo->answers;
-    struct question question = *whole;
-
-    question.flags = facts_flags(whole->arena, whole->flags);
-    const char *language = whole->language == LANGUAGE_CXX ? "c++" : "c";
-    const char *key = question_key(whole, language, question.flags);
+    const char *language = question.language == LANGUAGE_CXX ? "c++" : "c";
+    const char *key = question_key(&question, language, flags);
     const struct asked_facts *known = once_claim(answers, key);
+
     if (known)
         return known;
-
+    question.flags = flags;
     struct answer answer = ask(&question, STRLIST("-w", "-dM", "-E", "-x", language, "/dev/null"));
-    struct asked_facts asked = {answer.failure, facts_from_macros(whole->arena, answer.text)};
-    if (!asked.failure && whole->toolchain->family->dialect == DIALECT_GCC &&
+    struct asked_facts asked = {answer.failure, facts_from_macros(question.arena, answer.text)};
+    if (!asked.failure && question.toolchain->family->dialect == DIALECT_GCC &&
         asked.facts.breaks_ieee) {
-        answer = ask_gcc_options(question);
+        answer = ask(&question, STRLIST("-w", "-Q", "--help=optimizers"));
         asked.failure = answer.failure;
         facts_add_gcc_options(&asked.facts, answer.text);
     }
     return once_finish(answers, key, &asked, keep_facts);
+}
+
+static struct asked_facts ask_facts(const struct question *question)
+{
+    struct facts_questions flags =
+        facts_split(question->arena, facts_flags(question->arena, question->flags));
+    const struct asked_facts *target = ask_facts_of(*question, flags.target);
+
+    if (target->failure)
+        return *target;
+    struct asked_facts asked = *ask_facts_of(*question, flags.arithmetic);
+    asked.facts.isa = target->facts.isa;
+    return asked;
 }
 
 static bool targets_x86(const struct question *question)
@@ -121,22 +100,22 @@ static const char *unknown_processor(const struct question *question, const char
 
 static const char *resolve_gcc(const struct question *question, struct resolved_flags *resolved)
 {
-    const struct asked_facts *asked = ask_facts(question);
+    struct asked_facts asked = ask_facts(question);
 
-    resolved->permits = gcc_permits(&question->plan, question->language, &asked->facts);
+    resolved->permits = gcc_permits(&question->plan, question->language, &asked.facts);
     resolved->march = planned_march(question);
-    resolved->isa = asked->facts.isa;
-    return asked->failure;
+    resolved->isa = asked.facts.isa;
+    return asked.failure;
 }
 
 static const char *resolve_clang(const struct question *question, struct resolved_flags *resolved)
 {
-    const struct asked_facts *asked = ask_facts(question);
+    struct asked_facts asked = ask_facts(question);
 
-    resolved->permits = llvm_permits(&question->plan, question->language, &asked->facts);
+    resolved->permits = llvm_permits(&question->plan, question->language, &asked.facts);
     resolved->march = planned_march(question);
-    resolved->isa = asked->facts.isa;
-    return asked->failure;
+    resolved->isa = asked.facts.isa;
+    return asked.failure;
 }
 
 static const char *resolve_flang(const struct question *question, struct resolved_flags *resolved)

@@ -55,6 +55,23 @@ struct strlist facts_flags(struct arena *arena, struct strlist flags)
     return text_equal(level, "-Ofast") ? strlist_concat(arena, STRLIST(level), kept) : kept;
 }
 
+struct facts_questions facts_split(struct arena *arena, struct strlist flags)
+{
+    struct facts_questions apart = {0};
+
+    for (size_t i = 0; i < flags.count; i++) {
+        const char *flag = flags.items[i];
+
+        if (text_starts(flag, "-march=") || text_starts(flag, "-mtune="))
+            strlist_add(arena, &apart.target, flag);
+        else if (text_starts(flag, "-f") || text_equal(flag, "-Ofast"))
+            strlist_add(arena, &apart.arithmetic, flag);
+        else
+            return (struct facts_questions){flags, flags};
+    }
+    return apart;
+}
+
 long macro_number(const char *macros, const char *name, long absent)
 {
     char definition[96];

@@ -243,8 +243,13 @@ struct answer probe_trace(struct arena *arena, const struct toolchain *toolchain
         return answer;
     const char *program =
         arena_printf(arena, "%s/%s", toolchain->memo->place->folder, random_id(arena));
+    /* The program is never entered, so where the driver allows it nothing is compiled. */
+    struct strlist inputs = toolchain->family->dialect == DIALECT_GCC
+                                ? STRLIST("-nostartfiles", "-Wl,--entry=0", "-lc")
+                                : STRLIST(probe_source(language));
+
     answer = run_driver(arena, toolchain, language, flags,
-                        STRLIST(probe_source(language), "-o", program), STRLIST(ROOMY_HEAP));
+                        strlist_concat(arena, inputs, STRLIST("-o", program)), STRLIST(ROOMY_HEAP));
     if (!answer.failure)
         answer = run(arena, toolchain, STRLIST(program), STRLIST(TRACE_VARIABLE));
     unlink(program);

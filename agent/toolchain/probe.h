@@ -47,7 +47,7 @@ struct answer {
 struct answer probe_ask(struct arena *arena, const struct toolchain *toolchain,
                         enum language language, struct strlist flags, struct strlist question);
 
-/* Builds probe_source() and asks the loader which libraries the program would load. */
+/* Links a program that does nothing, and asks the loader which libraries it would load. */
 struct answer probe_trace(struct arena *arena, const struct toolchain *toolchain,
                           enum language language, struct strlist flags);
 
