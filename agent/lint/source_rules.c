@@ -28,7 +28,7 @@ static bool is_fortran(const struct variant *variant, const char *path)
 
     if (language == LANGUAGE_NONE && !text_ends(path, ".h"))
         language = variant->language;
-    return language == LANGUAGE_FORTRAN || language == LANGUAGE_CUDA_FORTRAN;
+    return language_is_fortran(language);
 }
 
 /* Whether the literal is the name, or a stem that could grow into it, such as "lane-%d". */

@@ -95,10 +95,23 @@ static bool allow(int ruleset, int version, const char *path, enum file_access a
     return added;
 }
 
+/* Such as /lib, where that is a link into /usr. */
+static bool is_covered(const struct file_rules *rules, size_t index)
+{
+    const struct file_rule *rule = &rules->all.items[index];
+
+    for (size_t i = 0; i < index; i++)
+        if (rules->all.items[i].access == rule->access &&
+            path_is_within(rule->path, rules->all.items[i].path))
+            return true;
+    return false;
+}
+
 static bool allow_all(int ruleset, int version, const struct file_rules *rules)
 {
     for (size_t i = 0; i < rules->all.count; i++)
-        if (!allow(ruleset, version, rules->all.items[i].path, rules->all.items[i].access))
+        if (!is_covered(rules, i) &&
+            !allow(ruleset, version, rules->all.items[i].path, rules->all.items[i].access))
             return false;
     return true;
 }

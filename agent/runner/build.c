@@ -12,7 +12,7 @@ struct builder {
     struct lab *lab;
     struct arena *arena;
     const struct recipe *recipe;
-    struct harness harness;
+    struct stage_result harness; /* its headers while compiling, and its objects while linking */
 };
 
 bool toolchain_can_build(const struct toolchain *toolchain, const struct variant *variant)
@@ -27,7 +27,7 @@ bool toolchain_can_build(const struct toolchain *toolchain, const struct variant
 
 static void add_words(struct arena *arena, struct strlist *list, const char *words)
 {
-    strlist_extend(arena, list, strlist_words(arena, words ? words : ""));
+    strlist_extend(arena, list, strlist_words(arena, words));
 }
 
 struct strlist recipe_flags(struct arena *arena, const struct recipe *recipe,
@@ -71,7 +71,7 @@ static const struct stage_result *compile(const struct builder *b, const char *f
     struct stage stage = {.tool = "compiler",
                           .toolchain = b->recipe->toolchain,
                           .sources = variant->sources,
-                          .inputs = b->harness.headers,
+                          .inputs = b->harness.outputs,
                           .outside_folders = variant->outside_folders};
 
     for (size_t s = 0; s < variant->steps.count; s++) {
@@ -184,7 +184,7 @@ static struct built link_steps(const struct builder *b, struct artifact_list uni
             continue;
         if (step->kind == STEP_PROGRAM) {
             append(b->arena, &program.objects, objects);
-            append(b->arena, inputs, b->harness.objects);
+            append(b->arena, inputs, b->harness.outputs);
             append(b->arena, inputs, program.files);
         }
         const struct stage_result *linked = link_step(
@@ -199,7 +199,7 @@ static struct built link_steps(const struct builder *b, struct artifact_list uni
 struct built build_program(struct lab *lab, struct arena *arena, const struct recipe *recipe)
 {
     struct builder b = {lab, arena, recipe,
-                        harness_build(lab, arena, recipe->toolchain, recipe->variant)};
+                        harness_headers(lab, arena, recipe->toolchain, recipe->variant)};
 
     if (b.harness.setback.outcome)
         return (struct built){.setback = b.harness.setback};
@@ -209,6 +209,9 @@ struct built build_program(struct lab *lab, struct arena *arena, const struct re
             : compile(&b, "-c", ".o");
     if (units->setback.outcome)
         return (struct built){.setback = units->setback};
+    b.harness = harness_objects(lab, arena, recipe->toolchain, recipe->variant);
+    if (b.harness.setback.outcome)
+        return (struct built){.setback = b.harness.setback};
     return link_steps(&b, units->outputs);
 }
 
@@ -217,7 +220,7 @@ const struct stage_result *build_listing(struct lab *lab, struct arena *arena,
                                          const char *ending)
 {
     struct builder b = {lab, arena, recipe,
-                        harness_build(lab, arena, recipe->toolchain, recipe->variant)};
+                        harness_headers(lab, arena, recipe->toolchain, recipe->variant)};
 
     return compile(&b, flag, ending);
 }

@@ -59,12 +59,24 @@ static const void *keep_setback(struct arena *arena, const void *value)
     return kept;
 }
 
+static const char *control_key(struct arena *arena, const struct recipe *recipe, int threads,
+                               int gpu)
+{
+    return arena_printf(arena, "control %p %d %d %d %d", (const void *)recipe->toolchain,
+                        (int)recipe->variant->language, recipe->variant->openmp, threads, gpu);
+}
+
+bool control_is_under_way(struct lab *lab, struct arena *arena, const struct recipe *recipe,
+                          int threads, int gpu)
+{
+    return once_is_under_way(&lab->done, control_key(arena, recipe, threads, gpu));
+}
+
 struct setback control_run(struct lab *lab, struct arena *arena, const struct recipe *recipe,
                            int threads, int gpu)
 {
     const struct variant *variant = recipe->variant;
-    const char *key = arena_printf(arena, "control %p %d %d %d %d", (const void *)recipe->toolchain,
-                                   (int)variant->language, variant->openmp, threads, gpu);
+    const char *key = control_key(arena, recipe, threads, gpu);
     const struct setback *known = once_claim(&lab->done, key);
 
     if (known)

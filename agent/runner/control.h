@@ -10,4 +10,8 @@
 struct setback control_run(struct lab *lab, struct arena *arena, const struct recipe *recipe,
                            int threads, int gpu);
 
+/* Whether another thread is running that control, so that control_run() would wait. */
+bool control_is_under_way(struct lab *lab, struct arena *arena, const struct recipe *recipe,
+                          int threads, int gpu);
+
 #endif

@@ -4,6 +4,27 @@
 
 #include "common/protocol/catalogue.h"
 
+enum { FORTRAN_OBJECT, FORTRAN_MODULE };
+
+struct needs {
+    bool c, fortran;
+};
+
+static struct needs needs_of(const struct variant *variant)
+{
+    struct needs needs = {0};
+
+    for (size_t i = 0; i < variant->sources.count; i++) {
+        const struct file *source = &variant->sources.items[i];
+
+        if (language_is_fortran(language_of_file(source->path)))
+            needs.fortran |= strcasestr(source->data, "culprit") != NULL;
+        else
+            needs.c |= strstr(source->data, "culprit.h") != NULL;
+    }
+    return needs;
+}
+
 static struct file embedded(const char *path, const char *as)
 {
     struct file file = *file_set_find(embedded_reproducers, path);
@@ -12,63 +33,79 @@ static struct file embedded(const char *path, const char *as)
     return file;
 }
 
-/* Compiles the first of the sources. The `header` is another of them, or the compiler makes it. */
-static void add_part(struct lab *lab, struct arena *arena, const struct toolchain *toolchain,
-                     enum language language, struct file_set sources, const char *header,
-                     struct harness *harness)
+/* Compiles the first of the sources to the first of the outputs. */
+static const struct stage_result *compile(struct lab *lab, struct arena *arena,
+                                          const struct toolchain *toolchain, enum language language,
+                                          struct file_set sources, struct strlist outputs)
 {
-    const char *object = arena_printf(arena, "%s.o", sources.items[0].path);
-    const char *pic = toolchain->family->pic_flags;
-    struct stage stage = {.tool = "compiler",
-                          .toolchain = toolchain,
-                          .sources = sources,
-                          .outputs = STRLIST(object, header)};
-    struct strlist argv =
-        strlist_concat(arena, toolchain->drivers[language], strlist_words(arena, pic ? pic : ""));
+    struct stage stage = {
+        .tool = "compiler", .toolchain = toolchain, .sources = sources, .outputs = outputs};
+    struct strlist argv = strlist_concat(arena, toolchain->drivers[language],
+                                         strlist_words(arena, toolchain->family->pic_flags));
 
-    strlist_extend(arena, &argv, STRLIST("-c", sources.items[0].path, "-o", object));
+    strlist_extend(arena, &argv, STRLIST("-c", sources.items[0].path, "-o", outputs.items[0]));
     *LIST_PUSH(arena, &stage.commands) = argv;
-    const struct stage_result *built = stage_run(lab, arena, &stage);
-    if (built->setback.outcome) {
-        harness->setback = built->setback;
-        return;
-    }
-    *LIST_PUSH(arena, &harness->objects.all) = built->outputs.all.items[0];
-    *LIST_PUSH(arena, &harness->headers.all) = built->outputs.all.items[1];
+    return stage_run(lab, arena, &stage);
 }
 
-static bool is_fortran(enum language language)
+static const struct stage_result *compile_fortran(struct lab *lab, struct arena *arena,
+                                                  const struct toolchain *toolchain,
+                                                  const struct variant *variant)
 {
-    return language == LANGUAGE_FORTRAN || language == LANGUAGE_CUDA_FORTRAN;
+    const struct file module = embedded("culprit.f90", "culprit.f90");
+
+    return compile(lab, arena, toolchain, variant->language, (struct file_set){&module, 1},
+                   STRLIST("culprit.f90.o", "culprit.mod"));
 }
 
-struct harness harness_build(struct lab *lab, struct arena *arena,
-                             const struct toolchain *toolchain, const struct variant *variant)
+static void take(struct arena *arena, const struct stage_result *built, size_t output,
+                 struct stage_result *all)
 {
-    struct harness harness = {0};
-    bool for_c = false, for_fortran = false;
+    if (!built->setback.outcome)
+        *LIST_PUSH(arena, &all->outputs.all) = built->outputs.all.items[output];
+    else if (!all->setback.outcome)
+        all->setback = built->setback;
+}
 
-    for (size_t i = 0; i < variant->sources.count; i++) {
-        const struct file *source = &variant->sources.items[i];
+struct stage_result harness_headers(struct lab *lab, struct arena *arena,
+                                    const struct toolchain *toolchain,
+                                    const struct variant *variant)
+{
+    struct needs needs = needs_of(variant);
+    struct stage_result all = {0};
 
-        if (is_fortran(language_of_file(source->path)))
-            for_fortran |= strcasestr(source->data, "culprit") != NULL;
-        else
-            for_c |= strstr(source->data, "culprit.h") != NULL;
+    if (needs.c) {
+        const struct file header = embedded("culprit.h", "culprit.h");
+        struct stage as_it_is = {.tool = "compiler",
+                                 .toolchain = toolchain,
+                                 .sources = {&header, 1},
+                                 .outputs = STRLIST(header.path)};
+
+        take(arena, stage_run(lab, arena, &as_it_is), 0, &all);
     }
-    if (for_c) {
+    if (needs.fortran)
+        take(arena, compile_fortran(lab, arena, toolchain, variant), FORTRAN_MODULE, &all);
+    return all;
+}
+
+struct stage_result harness_objects(struct lab *lab, struct arena *arena,
+                                    const struct toolchain *toolchain,
+                                    const struct variant *variant)
+{
+    struct needs needs = needs_of(variant);
+    struct stage_result all = {0};
+
+    if (needs.c) {
         bool has_c = toolchain->drivers[LANGUAGE_C].count > 0;
         const struct file files[] = {embedded("culprit.c", has_c ? "culprit.c" : "culprit.cpp"),
                                      embedded("culprit.h", "culprit.h")};
 
-        add_part(lab, arena, toolchain, has_c ? LANGUAGE_C : variant->language,
-                 (struct file_set){files, COUNT_OF(files)}, "culprit.h", &harness);
+        take(arena,
+             compile(lab, arena, toolchain, has_c ? LANGUAGE_C : variant->language,
+                     (struct file_set){files, COUNT_OF(files)}, STRLIST("culprit.c.o")),
+             0, &all);
     }
-    if (for_fortran) {
-        const struct file module = embedded("culprit.f90", "culprit.f90");
-
-        add_part(lab, arena, toolchain, variant->language, (struct file_set){&module, 1},
-                 "culprit.mod", &harness);
-    }
-    return harness;
+    if (needs.fortran)
+        take(arena, compile_fortran(lab, arena, toolchain, variant), FORTRAN_OBJECT, &all);
+    return all;
 }

@@ -4,14 +4,14 @@
 
 #include "agent/runner/stage.h"
 
-struct harness {
-    struct setback setback;
-    struct artifact_list headers; /* culprit.h and culprit.mod, for compiling */
-    struct artifact_list objects; /* for linking */
-};
-
-/* Only the parts that the variant's sources mention: a self-checking program gets none. */
-struct harness harness_build(struct lab *lab, struct arena *arena,
-                             const struct toolchain *toolchain, const struct variant *variant);
+/* What the variant's sources need of it to compile, and to link: only the parts that they mention,
+ * so a self-checking program gets none. The two are apart so that a C
+ * program can be compiled while another thread is still compiling the harness. */
+struct stage_result harness_headers(struct lab *lab, struct arena *arena,
+                                    const struct toolchain *toolchain,
+                                    const struct variant *variant);
+struct stage_result harness_objects(struct lab *lab, struct arena *arena,
+                                    const struct toolchain *toolchain,
+                                    const struct variant *variant);
 
 #endif

@@ -17,7 +17,7 @@ static void add_once(struct arena *arena, struct flag_matrix *matrix, struct str
 static void add_crossed(struct arena *arena, struct flag_matrix *matrix, struct flag_matrix stems,
                         const char *alternatives)
 {
-    struct strlist flags = strlist_words(arena, alternatives ? alternatives : "");
+    struct strlist flags = strlist_words(arena, alternatives);
 
     for (size_t i = 0; i < flags.count; i++)
         for (size_t j = 0; j < stems.sets.count; j++)

@@ -26,6 +26,14 @@ const void *once_claim(struct once *once, const char *key)
     return value;
 }
 
+bool once_is_under_way(struct once *once, const char *key)
+{
+    pthread_mutex_lock(&once->lock);
+    bool under_way = map_get(&once->entries, key) == &in_progress;
+    pthread_mutex_unlock(&once->lock);
+    return under_way;
+}
+
 const void *once_finish(struct once *once, const char *key, const void *value,
                         const void *(*keep)(struct arena *arena, const void *value))
 {

@@ -20,6 +20,9 @@ void once_free(struct once *once);
  * caller is to make the value and pass it to once_finish(). */
 const void *once_claim(struct once *once, const char *key);
 
+/* Whether once_claim() would wait just now. */
+bool once_is_under_way(struct once *once, const char *key);
+
 /* `keep` copies the value into an arena that lasts until once_free(). Returns that copy. */
 const void *once_finish(struct once *once, const char *key, const void *value,
                         const void *(*keep)(struct arena *arena, const void *value));

@@ -109,5 +109,5 @@ struct strlist strlist_split(struct arena *arena, const char *text, const char *
 
 struct strlist strlist_words(struct arena *arena, const char *text)
 {
-    return strlist_split(arena, text, " \t\r\n");
+    return strlist_split(arena, text ? text : "", " \t\r\n");
 }

@@ -33,7 +33,7 @@ void strlist_sort(struct strlist *list);
 char *strlist_join(struct arena *arena, struct strlist list, const char *separator);
 /* Splits at any of the `separators`, and drops empty pieces. */
 struct strlist strlist_split(struct arena *arena, const char *text, const char *separators);
-/* Splits at white space. */
+/* Splits at white space. NULL has no words. */
 struct strlist strlist_words(struct arena *arena, const char *text);
 
 #endif

@@ -81,6 +81,11 @@ enum language language_of_file(const char *path)
     return LANGUAGE_NONE;
 }
 
+bool language_is_fortran(enum language language)
+{
+    return language == LANGUAGE_FORTRAN || language == LANGUAGE_CUDA_FORTRAN;
+}
+
 bool language_needs_gpu(enum language language)
 {
     return language == LANGUAGE_CUDA || language == LANGUAGE_CUDA_FORTRAN;

@@ -58,6 +58,7 @@ extern const char *const language_names[LANGUAGE_COUNT];
 
 /* By the file's ending. */
 enum language language_of_file(const char *path);
+bool language_is_fortran(enum language language);
 bool language_needs_gpu(enum language language);
 
 /* docs/reproducers.md says what each one allows. */

@@ -21,24 +21,31 @@ function timeAgent(args, home) {
   return { time, peakMb: /\d+/.exec(peak)?.[0] / 1024, results: JSON.parse(readFileSync(out, "utf8")).results };
 }
 
-function compare(title, args, variantOf, rounds) {
-  const best = { cold: Infinity, warm: Infinity, ctest: Infinity, bare: Infinity };
+const median = (values) => [...values].sort((a, b) => a - b)[values.length >> 1];
+
+// A virtual machine's speed drifts, so each ratio is taken within a round, from neighbouring runs.
+function compare(title, args, variantOf, count) {
+  const rounds = [];
   let jobs, bare, cold;
-  for (let round = 0; round < rounds; round++) {
+  while (rounds.length < count) {
     const home = scratch();
     cold = timeAgent(args, home);
     jobs = cold.results.filter((result) => result.runs).map((result) => ({ ...result, ...variantOf(result) }));
+    const ctest = timeCtest(jobs);
     bare = timeBareLoop(jobs);
-    const times = { cold: cold.time, warm: timeAgent({ list: args.list }, home).time, ctest: timeCtest(jobs), bare: bare.time };
-    for (const name in best) best[name] = Math.min(best[name], times[name]);
+    rounds.push({ cold: cold.time, ctest, bare: bare.time, warm: timeAgent({ list: args.list }, home).time });
   }
-  const ratio = (a, b) => `${(a / b).toFixed(2)}x`;
+  const time = (name) => `${median(rounds.map((round) => round[name])).toFixed(2)} s`;
+  const ratio = (a, b) => {
+    const all = rounds.map((round) => round[a] / round[b]);
+    return `${median(all).toFixed(2)}x (${Math.min(...all).toFixed(2)} to ${Math.max(...all).toFixed(2)})`;
+  };
   console.log(`
-${title}: ${jobs.length} builds, ${Math.round((100 * bare.distinct) / jobs.length)}% distinct programs, sandbox ${jobs[0].sandbox}, best of ${rounds}
-  ctest -j2     ${best.ctest.toFixed(2)} s
-  bare loop     ${best.bare.toFixed(2)} s
-  agent, cold   ${best.cold.toFixed(2)} s   ${ratio(best.ctest, best.cold)} as fast as ctest, ${ratio(best.cold, best.bare)} the bare loop's time
-  agent, warm   ${best.warm.toFixed(2)} s   ${ratio(best.ctest, best.warm)} as fast as ctest`);
+${title}: ${jobs.length} builds, ${Math.round((100 * bare.distinct) / jobs.length)}% distinct programs, sandbox ${jobs[0].sandbox}, median of ${count}
+  ctest -j2     ${time("ctest")}
+  bare loop     ${time("bare")}   ${ratio("ctest", "bare")} as fast as ctest
+  agent, cold   ${time("cold")}   ${ratio("ctest", "cold")} as fast as ctest, ${ratio("cold", "bare")} the bare loop's time
+  agent, warm   ${time("warm")}   ${ratio("ctest", "warm")} as fast as ctest`);
   if (cold.peakMb) console.log(`  agent's peak resident memory: ${cold.peakMb.toFixed(1)} MB`);
 }
 
@@ -52,7 +59,7 @@ function oneProgram(id) {
       for (const mode of ["", "-ffp-contract=off", "-ffast-math"]) list.push(`--flags=${level} -march=${target} ${mode}`);
     }
   }
-  compare(`One 20-line program, ${id}`, { list }, () => ({ folder: join(folder, "one"), variant }), 7);
+  compare(`One 20-line program, ${id}`, { list }, () => ({ folder: join(folder, "one"), variant }), 9);
 }
 
 function catalogue() {
@@ -60,7 +67,7 @@ function catalogue() {
     folder: join(catalogueDir, reproducer),
     variant: manifests.get(reproducer).variants.find(({ name }) => name === variant),
   });
-  compare("The catalogue's default matrix under gcc", { list: [], watched: true }, variantOf, 1);
+  compare("The catalogue's default matrix under gcc", { list: [], watched: true }, variantOf, 3);
 }
 
 // The gain depends on how many of a program's builds are distinct, so one of each kind is shown.
