@@ -113,6 +113,12 @@ test("a cached binary is run again, and the cache and shortcuts change no result
   assert.notEqual(warm.results[0].checks[0].got, cold.results[0].checks[0].got);
 });
 
+test("a program under test gets the C library's own heap, unlike its compiler", async () => {
+  const plain = { source: c('culprit_check_i32("n", getenv("GLIBC_TUNABLES") ? 0 : 7)'), checks: seven };
+  const report = await agentJson(["run", ...gcc, ...selecting({ plain }), "--flags=-O2"]);
+  assert.deepEqual(report.results.map((result) => result.outcome), ["pass"]);
+});
+
 test("a run with a budget goes on with what is untried or changed", async () => {
   const home = scratch();
   const run = async (entries, ...more) =>

@@ -5,7 +5,7 @@ import { parseArgs } from "node:util";
 import { manifests, toolchainOf, truthRows } from "../e2e/support/catalogue.mjs";
 import { agentJson, root, scratch } from "../e2e/support/programs.mjs";
 import { checkCudaBuilds } from "./cuda.mjs";
-import { checkMatrix } from "./matrix.mjs";
+import { checkMatrix, checkPlain } from "./matrix.mjs";
 import { checkTruth } from "./truth.mjs";
 
 const usage = `Usage: scripts/test-toolchains [--part NAME]... [--only ID]... [LABEL]... [-- AGENT-OPTION...]
@@ -15,6 +15,7 @@ tests the agent with it. The parts are:
 
   truth    every row of tests/fixtures/truth/ that this CPU can run
   matrix   the default matrix gives no outcome that the catalogue cannot explain
+  plain    it gives the same outcomes without the sandbox, the shortcuts and the cache
   cuda     for an nvcc label, every CUDA C variant builds
 
 Example: scripts/test-toolchains --part truth conda:gcc-9.3.0 debian:clang-15 -- --jobs 1`;
@@ -22,6 +23,7 @@ Example: scripts/test-toolchains --part truth conda:gcc-9.3.0 debian:clang-15 --
 const parts = {
   truth: { check: checkTruth, cuda: false },
   matrix: { check: checkMatrix, cuda: false },
+  plain: { check: checkPlain, cuda: false },
   cuda: { check: checkCudaBuilds, cuda: true },
 };
 

@@ -14,8 +14,24 @@ export function isExplained(label, { reproducer, flags, outcome }) {
   );
 }
 
+const defaultMatrix = (run, wanted, options) => run([...manifests.keys()].filter(wanted), options);
+
+/** The sandbox, the shortcuts and the cache must change no outcome, and nothing that flags mean. */
+export async function checkPlain({ run, wanted, tally }) {
+  const nameOf = ({ reproducer, variant, flags, threads }) => `${reproducer}/${variant} [${flags.join(" ")}] ${threads ?? ""}`;
+  const gist = ({ outcome, permits, march, isa } = {}) => JSON.stringify([outcome, permits, march, isa]);
+  const byName = async (options) => new Map((await defaultMatrix(run, wanted, options)).map((result) => [nameOf(result), result]));
+  const usual = await byName([]);
+  const plain = await byName(["--sandbox=none", "--no-cache", "--no-shortcuts"]);
+  for (const name of new Set([...usual.keys(), ...plain.keys()])) {
+    const both = [usual.get(name), plain.get(name)];
+    if (gist(both[0]) === gist(both[1])) tally.count("plain alike");
+    else tally.fault("plain unlike", `${name} changes without the sandbox, shortcuts and cache`, both.filter(Boolean));
+  }
+}
+
 export async function checkMatrix({ label, run, wanted, tally }) {
-  for (const result of await run([...manifests.keys()].filter(wanted), [])) {
+  for (const result of await defaultMatrix(run, wanted, [])) {
     if (isExplained(label, result)) {
       tally.count(harmless.includes(result.outcome) ? `matrix ${result.outcome}` : "matrix explained");
     } else {

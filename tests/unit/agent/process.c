@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "agent/process/pool.h"
 #include "common/base/file.h"
 #include "tests/unit/agent/support/unruly.h"
 #include "tests/unit/test.h"
@@ -252,6 +253,30 @@ static void works_from_many_threads(void **state)
         assert_int_equal(workers[i].right, RUNS_PER_THREAD);
 }
 
+/* Each takes one of two places, and fails if both are taken. */
+static bool take_a_place(void *folder, struct arena *arena, size_t index)
+{
+    static const char script[] =
+        "for p in a b; do mkdir $p && { sleep 0.02; rmdir $p; exit; }; done; "
+        "touch crowded";
+
+    (void)index;
+    process_run(arena, &(struct process_spec){.argv = STRLIST("sh", "-c", script), .dir = folder});
+    return file_write(arena_printf(arena, "%s/ran", (char *)folder), "", 0, 0600,
+                      &(struct error){0});
+}
+
+static void runs_only_so_many_at_once(void **state)
+{
+    char *folder = arena_strdup(test_arena, test_folder());
+
+    (void)state;
+    process_limit_at_once(2);
+    pool_run(THREAD_COUNT, THREAD_COUNT, take_a_place, folder);
+    assert_int_equal(access(arena_printf(test_arena, "%s/ran", folder), F_OK), 0);
+    assert_int_not_equal(access(arena_printf(test_arena, "%s/crowded", folder), F_OK), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -267,6 +292,7 @@ int main(void)
         cmocka_unit_test(cancels_on_a_signal),
         cmocka_unit_test(leaves_no_descendant_when_the_agent_is_killed),
         cmocka_unit_test(works_from_many_threads),
+        cmocka_unit_test(runs_only_so_many_at_once),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -217,6 +217,42 @@ static void knows_what_each_named_processor_needs(void **state)
     }
 }
 
+static const char *pick(uint64_t *seed, const char *choices)
+{
+    struct strlist all = strlist_split(test_arena, choices, "|");
+
+    return all.items[test_random(seed) % all.count];
+}
+
+/* A flag with its value in the next word keeps a list from sharing any question with another. */
+static void shared_questions_give_what_the_whole_list_does(void **state)
+{
+    uint64_t seed = 5;
+
+    (void)state;
+    need_x86();
+    for (int i = 0; i < 24; i++) {
+        const struct toolchain *toolchain = i % 3 ? gcc : clang;
+        const char *level = pick(&seed, "-O0|-O1|-O3|-Os|-Ofast|-Ofast -O1");
+        const char *target =
+            pick(&seed, " |-march=haswell|-march=native|-march=nehalem -mfma|-march=x86-64-v4");
+        const char *mode =
+            pick(&seed, " |-ffast-math|-ffinite-math-only|-fno-signed-zeros|"
+                        "-ffp-contract=off|-ffast-math -fno-unsafe-math-optimizations");
+        const char *flags = arena_printf(test_arena, "%s %s %s", level, target, mode);
+        const struct resolved_flags *shared = resolve(toolchain, flags);
+        const struct resolved_flags *alone =
+            resolve(toolchain, arena_printf(test_arena, "%s -Xpreprocessor -DALONE", flags));
+
+        assert_null(shared->refusal);
+        assert_int_equal(shared->permits, alone->permits);
+        assert_true(strlist_equal(shared->isa, alone->isa));
+    }
+    assert_ptr_equal(resolve(gcc, "-O0 -march=haswell"), resolve(gcc, "-O3 -march=haswell"));
+    assert_ptr_not_equal(toolchain_resolve(gcc, LANGUAGE_FORTRAN, STRLIST("-O0")),
+                         toolchain_resolve(gcc, LANGUAGE_FORTRAN, STRLIST("-O3")));
+}
+
 static void gives_one_link_key_only_to_lists_that_link_alike(void **state)
 {
     static const char *const lists[] = {"-O0",
@@ -391,6 +427,7 @@ int main(void)
         cmocka_unit_test(grants_every_liberty_that_a_program_shows),
         cmocka_unit_test(resolves_the_target_and_its_features),
         cmocka_unit_test(knows_what_each_named_processor_needs),
+        cmocka_unit_test(shared_questions_give_what_the_whole_list_does),
         cmocka_unit_test(gives_one_link_key_only_to_lists_that_link_alike),
         cmocka_unit_test(sees_flags_pick_another_assembler_or_linker),
         cmocka_unit_test(tells_when_tried_flags_undo_a_required_one),
