@@ -39,7 +39,7 @@ static const struct blind_spot blind_spots[] = {
 static const char *sign_of(struct inquiry *inquiry, const struct blind_spot *spot,
                            struct strlist calls)
 {
-    struct strlist patterns = flags_of(inquiry->arena, spot->calls);
+    struct strlist patterns = strlist_words(inquiry->arena, spot->calls);
     struct strlist words = strlist_split(inquiry->arena, spot->words ? spot->words : "", ",");
 
     for (size_t p = 0; p < patterns.count; p++)

@@ -18,11 +18,6 @@ enum { LISTING_TIMEOUT_MS = 30 * 1000 };
     "-fasynchronous-unwind-tables -fvar-tracking -fvar-tracking-assignments "                      \
     "-fstrict-volatile-bitfields -fnothrow-opt -fopt-info"
 
-struct strlist flags_of(struct arena *arena, const char *text)
-{
-    return strlist_words(arena, text ? text : "");
-}
-
 struct strlist flags_without(struct arena *arena, struct strlist flags, const char *prefix)
 {
     struct strlist rest = {0};
@@ -102,7 +97,7 @@ struct strlist cure_candidates(struct arena *arena, const struct toolchain *tool
 {
     const struct repertoire *repertoire = repertoire_of(toolchain);
     const struct definer *definer = repertoire->definers[repertoire_side(language)];
-    struct strlist candidates = {0}, broad = flags_of(arena, repertoire->broad_cures);
+    struct strlist candidates = {0}, broad = strlist_words(arena, repertoire->broad_cures);
     struct strlist enabled = optimizations_enabled(arena, toolchain, language, flags);
 
     for (const struct permit_cure *cure = repertoire->permit_cures; cure->flag; cure++)
@@ -116,7 +111,7 @@ struct strlist cure_candidates(struct arena *arena, const struct toolchain *tool
     for (; definer && definer->flag; definer++)
         if (definer->convicts)
             strlist_add(arena, &candidates, definer->flag);
-    add_all_unique(arena, &candidates, flags_of(arena, repertoire->likely_cures));
+    add_all_unique(arena, &candidates, strlist_words(arena, repertoire->likely_cures));
     for (size_t i = 0; i < enabled.count; i++) {
         const char *off = flag_opposite(arena, enabled.items[i]);
 

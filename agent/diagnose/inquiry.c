@@ -68,7 +68,7 @@ const struct sighting *inquiry_adding(struct inquiry *inquiry, struct strlist mo
 
 const struct sighting *inquiry_unoptimized(struct inquiry *inquiry)
 {
-    return inquiry_adding(inquiry, flags_of(inquiry->arena, inquiry->repertoire->unoptimized),
+    return inquiry_adding(inquiry, strlist_words(inquiry->arena, inquiry->repertoire->unoptimized),
                           "flags", "unoptimized");
 }
 

@@ -95,7 +95,8 @@ static struct strlist level_parts(const struct inquiry *inquiry, const char *hig
 
 static void open_level(struct opening *opening)
 {
-    struct strlist levels = flags_of(opening->inquiry->arena, opening->inquiry->repertoire->levels);
+    struct strlist levels =
+        strlist_words(opening->inquiry->arena, opening->inquiry->repertoire->levels);
     size_t level = levels.count;
 
     while (level && !text_equal(levels.items[level - 1], opening->flags.items[opening->index]))
@@ -136,7 +137,7 @@ static void open_flag(struct opening *opening)
 
     if (text_equal(flag, inquiry->repertoire->fast_math))
         open_into(opening, (struct strlist){0},
-                  flags_of(inquiry->arena, inquiry->repertoire->fast_math_parts));
+                  strlist_words(inquiry->arena, inquiry->repertoire->fast_math_parts));
     else if (text_starts(flag, "-march=") &&
              text_equal(inquiry->lab->fingerprint.machine.arch, "x86_64"))
         open_target(opening);

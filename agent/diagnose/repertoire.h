@@ -71,7 +71,4 @@ const char *flag_opposite(struct arena *arena, const char *flag);
 /* The flags but for those that start so. */
 struct strlist flags_without(struct arena *arena, struct strlist flags, const char *prefix);
 
-/* strlist_words(), where NULL is no words. */
-struct strlist flags_of(struct arena *arena, const char *text);
-
 #endif

@@ -39,7 +39,8 @@ static struct judgement move_arrays_to_heap(struct inquiry *inquiry)
             ANSWER_PASSES)
         return (struct judgement){0};
     inquiry->met_a_limit = true;
-    *LIST_PUSH(inquiry->arena, &inquiry->diagnosis->workarounds) = flags_of(inquiry->arena, flag);
+    *LIST_PUSH(inquiry->arena, &inquiry->diagnosis->workarounds) =
+        strlist_words(inquiry->arena, flag);
     return judge(inquiry, CAUSE_UNDETERMINED, COMPONENT_NONE,
                  "These flags put arrays on the stack, and it passes with them on the heap, so it "
                  "probably runs out of stack. " MORE_STACK ".");

@@ -33,7 +33,7 @@ static const struct sighting *sanitized(struct inquiry *inquiry, const struct to
     trial.recipe = (struct recipe){with_more_time(inquiry), toolchain, trial.recipe.flags};
     trial.recipe.flags = strlist_concat(
         arena, trial.recipe.flags,
-        flags_of(arena, arena_printf(arena, "%s %s", repertoire->unoptimized, sanitizers)));
+        strlist_words(arena, arena_printf(arena, "%s %s", repertoire->unoptimized, sanitizers)));
     trial.runs_min = 0;
     const struct sighting *seen = inquiry_observe(
         inquiry, trial, "sanitizer",
@@ -104,7 +104,7 @@ static const char *first_warning(struct inquiry *inquiry, struct strlist flags, 
 
 static struct judgement ask_for_warnings(struct inquiry *inquiry)
 {
-    struct strlist flags = flags_of(
+    struct strlist flags = strlist_words(
         inquiry->arena, inquiry->repertoire->warnings[repertoire_side(inquiry->variant->language)]);
 
     if (!flags.count)
@@ -131,7 +131,7 @@ static struct judgement poison_variables(struct inquiry *inquiry)
     if (!poison || inquiry_unoptimized(inquiry)->answer != ANSWER_PASSES)
         return (struct judgement){0};
     struct strlist flags =
-        flags_of(arena, arena_printf(arena, "%s %s", repertoire->unoptimized, poison));
+        strlist_words(arena, arena_printf(arena, "%s %s", repertoire->unoptimized, poison));
     if (inquiry_adding(inquiry, flags, "sanitizer", "unoptimized, with unset variables poisoned")
             ->answer != ANSWER_FAILS)
         return (struct judgement){0};
@@ -206,9 +206,9 @@ struct judgement test_definers(struct inquiry *inquiry)
 const char *program_doubt(struct inquiry *inquiry)
 {
     const struct sighting *checked = inquiry->sanitized;
-    struct strlist flags =
-        flags_of(inquiry->arena,
-                 inquiry->repertoire->weak_warnings[repertoire_side(inquiry->variant->language)]);
+    struct strlist flags = strlist_words(
+        inquiry->arena,
+        inquiry->repertoire->weak_warnings[repertoire_side(inquiry->variant->language)]);
 
     if (!checked || overflows_stack(checked) ||
         (checked->got.result.outcome == OUTCOME_TIMEOUT &&

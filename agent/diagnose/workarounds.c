@@ -60,12 +60,12 @@ static void search_extensions(struct inquiry *inquiry)
 
 static void search_levels(struct inquiry *inquiry)
 {
-    struct strlist levels = flags_of(inquiry->arena, inquiry->repertoire->levels);
+    struct strlist levels = strlist_words(inquiry->arena, inquiry->repertoire->levels);
 
     for (size_t i = levels.count; i-- > 1;)
         if (verify(inquiry, STRLIST(levels.items[i])))
             return;
-    verify(inquiry, flags_of(inquiry->arena, inquiry->repertoire->unoptimized));
+    verify(inquiry, strlist_words(inquiry->arena, inquiry->repertoire->unoptimized));
 }
 
 void find_workarounds(struct inquiry *inquiry)

@@ -40,8 +40,9 @@ static struct trial unoptimized(struct arena *arena, const struct trial *suspect
                 strlist_add(arena, &flags, suspect->recipe.flags.items[i]);
     }
     trial.recipe.toolchain = toolchain;
-    trial.recipe.flags = strlist_concat(arena, flags_made_strict(arena, toolchain, language, flags),
-                                        flags_of(arena, repertoire_of(toolchain)->unoptimized));
+    trial.recipe.flags =
+        strlist_concat(arena, flags_made_strict(arena, toolchain, language, flags),
+                       strlist_words(arena, repertoire_of(toolchain)->unoptimized));
     trial.keep_output = true;
     trial.runs_min = REFERENCE_RUNS;
     return trial;

@@ -44,7 +44,7 @@ static struct strlist find_cure(struct arena *arena, struct attempt *attempt)
                         attempt->permits | PERMIT_BIT(PERMIT_CONTRACT));
     struct strlist cure =
         search_earliest(arena, (struct oracle){cures, attempt}, candidates, FLAGS_IN_A_CURE_MAX);
-    struct strlist last_resorts = flags_of(arena, repertoire->levels ? "-O1 -O0" : NULL);
+    struct strlist last_resorts = strlist_words(arena, repertoire->levels ? "-O1 -O0" : NULL);
 
     for (size_t i = 0; i < last_resorts.count && !cure.count; i++)
         if (cures(attempt, STRLIST(last_resorts.items[i])))
