@@ -1,6 +1,8 @@
 #include "common/analysis/directed.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/analysis/infer/study.h"
 #include "common/analysis/infer/wording.h"
@@ -13,7 +15,9 @@ struct planner {
     const struct findings *findings;
     const struct offer *offer;
     struct parts parts[SIDES];
-    bool *open; /* for each toolchain and build: whether it can still be asked for */
+    /* For each toolchain and build, what it was last worth; 0 if it cannot be asked for. Runs only
+     * lose by what is chosen before them, so most need not be appraised again. */
+    double *ceilings;
     LIST(struct study *) studies;
 };
 
@@ -37,13 +41,16 @@ static struct pick best_pick(const struct planner *planner)
     for (size_t i = 0; i < planner->parts[SIDE_TOOLCHAIN].count * builds; i++) {
         struct pick pick = {{[SIDE_TOOLCHAIN] = i / builds, [SIDE_BUILD] = i % builds}};
 
-        for (size_t s = 0; planner->open[i] && s < planner->studies.count; s++) {
+        if (planner->ceilings[i] <= best.worth)
+            continue;
+        for (size_t s = 0; s < planner->studies.count; s++) {
             struct gain gain = study_gain(planner->studies.items[s], pick.at);
 
             pick.worth += gain.worth;
             if (gain.worth > pick.gain.worth)
                 pick.gain = gain;
         }
+        planner->ceilings[i] = pick.worth;
         if (pick.worth > best.worth)
             best = pick;
     }
@@ -52,7 +59,7 @@ static struct pick best_pick(const struct planner *planner)
 
 static void assume_done(struct planner *planner, const size_t at[SIDES])
 {
-    planner->open[at[SIDE_TOOLCHAIN] * planner->parts[SIDE_BUILD].count + at[SIDE_BUILD]] = false;
+    planner->ceilings[at[SIDE_TOOLCHAIN] * planner->parts[SIDE_BUILD].count + at[SIDE_BUILD]] = 0;
     for (size_t i = 0; i < planner->studies.count; i++)
         study_assume_done(planner->studies.items[i], at);
 }
@@ -66,20 +73,6 @@ static bool can_execute(const struct offer *offer, struct terms build)
     return true;
 }
 
-static bool same_run(struct terms a, struct terms b)
-{
-    return text_equal(terms_value(a, "flags"), terms_value(b, "flags")) &&
-           text_equal(terms_value(a, "threads"), terms_value(b, "threads"));
-}
-
-static bool is_offered(const struct offer *offer, struct terms build)
-{
-    for (size_t i = 0; i < offer->build_count; i++)
-        if (same_run(offer->builds[i], build))
-            return true;
-    return false;
-}
-
 static int threads_of(struct terms build)
 {
     const char *threads = terms_value(build, "threads");
@@ -87,37 +80,83 @@ static int threads_of(struct terms build)
     return threads ? (int)strtol(threads, NULL, 10) : 0;
 }
 
-static void list_candidates(struct planner *planner)
+/* Whether the other's builds are ones that the variant's own matrix would have, and resolve the
+ * same. */
+static bool is_built_alike(const struct variant *variant, const struct variant *other)
 {
-    const struct offer *offer = planner->offer;
-    const struct frontier *frontier = planner->findings->frontier;
-    size_t most = offer->build_count + frontier->builds.count, count = 0;
-    struct terms *builds = ARENA_ARRAY(planner->arena, struct terms, most);
-    const char **families = ARENA_ARRAY(planner->arena, const char *, most);
+    if (!variant || !other)
+        return variant == other;
+    return variant->language == other->language && variant->openmp == other->openmp &&
+           strlist_equal(variant->required_flags, other->required_flags) &&
+           memcmp(variant->axes, other->axes, sizeof variant->axes) == 0 && !other->flag_sets.count;
+}
 
-    for (size_t i = 0; i < offer->build_count; i++)
-        if (build_is_portable(planner->arena, offer->builds[i]) &&
-            can_execute(offer, offer->builds[i]))
-            builds[count++] = offer->builds[i];
+/* A new reproducer has met few compiler families and flag lists. Once it misbehaves, it borrows
+ * from the like one that has met most. Returns its own frontier if there is none. */
+static const struct frontier *find_lender(const struct planner *planner)
+{
+    const struct frontier *lender = planner->findings->frontier;
+
+    for (size_t i = 0; i < planner->offer->other_count; i++) {
+        const struct findings *other = planner->offer->others[i];
+
+        if (other->frontier->builds.count > lender->builds.count &&
+            is_built_alike(planner->findings->variant, other->variant))
+            lender = other->frontier;
+    }
+    return lender;
+}
+
+struct known_builds {
+    LIST(const struct known_build *) all;
+    struct map listed;
+};
+
+static void add_builds(const struct planner *planner, const struct frontier *frontier,
+                       struct known_builds *builds)
+{
+    const char *arch = terms_value(planner->offer->host.terms, "arch");
+
     for (size_t i = 0; i < frontier->builds.count; i++) {
         const struct known_build *known = &frontier->builds.items[i];
 
-        if (text_equal(known->arch, terms_value(offer->host.terms, "arch")) &&
-            can_execute(offer, known->terms) && !is_offered(offer, known->terms)) {
-            families[count] = known->compiler;
-            builds[count++] = known->terms;
-        }
+        if (!text_equal(known->arch, arch) || !can_execute(planner->offer, known->terms))
+            continue;
+        const char *key =
+            arena_printf(planner->arena, "%s %d %s", known->compiler, threads_of(known->terms),
+                         terms_value(known->terms, "flags"));
+        if (map_get(&builds->listed, key))
+            continue;
+        map_put(planner->arena, &builds->listed, key, builds);
+        *LIST_PUSH(planner->arena, &builds->all) = known;
     }
+}
+
+static void list_candidates(struct planner *planner)
+{
+    const struct offer *offer = planner->offer;
+    const struct frontier *own = planner->findings->frontier, *lender = find_lender(planner);
+    struct known_builds known = {0};
+
+    add_builds(planner, own, &known);
+    if (lender != own && own->probes.count)
+        add_builds(planner, lender, &known);
+
+    size_t count = known.all.count;
+    struct terms *builds = ARENA_ARRAY(planner->arena, struct terms, count);
     planner->parts[SIDE_BUILD] = (struct parts){builds, count};
-    planner->open = ARENA_ARRAY(planner->arena, bool, offer->toolchain_count *count);
-    for (size_t t = 0; t < offer->toolchain_count; t++)
-        for (size_t b = 0; b < count; b++)
-            planner->open[t * count + b] =
-                (!families[b] ||
-                 text_equal(families[b], terms_value(offer->toolchains[t], "compiler"))) &&
-                !(offer->refuses &&
-                  offer->refuses(offer->context, t, terms_value(builds[b], "flags"),
-                                 threads_of(builds[b])));
+    planner->ceilings = ARENA_ARRAY(planner->arena, double, offer->toolchain_count *count);
+    for (size_t b = 0; b < count; b++) {
+        builds[b] = known.all.items[b]->terms;
+        const char *flags = terms_value(builds[b], "flags");
+        int threads = threads_of(builds[b]);
+
+        for (size_t t = 0; t < offer->toolchain_count; t++)
+            if (text_equal(known.all.items[b]->compiler,
+                           terms_value(offer->toolchains[t], "compiler")) &&
+                !(offer->refuses && offer->refuses(offer->context, t, flags, threads)))
+                planner->ceilings[t * count + b] = INFINITY;
+    }
 }
 
 static const char *reason_for(struct arena *arena, const struct pick *pick)

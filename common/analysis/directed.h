@@ -16,10 +16,10 @@ struct offer {
      * asked for only if it is listed as a toolchain of its own. */
     const struct terms *toolchains;
     size_t toolchain_count;
-    /* Optional. Builds to choose from besides those that anyone has run with the same compiler
-     * family and architecture. */
-    const struct terms *builds;
-    size_t build_count;
+    /* Optional. The findings of other revisions. A run's build is one that anyone has run with the
+     * same compiler family and architecture: for this revision, or for one that is built alike. */
+    const struct findings *const *others;
+    size_t other_count;
     /* Optional. Rules out a run, such as one that this agent has skipped before. */
     bool (*refuses)(void *context, size_t toolchain, const char *flags, int threads);
     void *context;

@@ -5,6 +5,7 @@
 #include "common/analysis/infer/explain.h"
 #include "common/analysis/infer/frontier.h"
 #include "common/analysis/infer/identity.h"
+#include "common/analysis/infer/speculate.h"
 #include "common/analysis/infer/suspects.h"
 
 /* Whose results are learnt from. */
@@ -185,7 +186,12 @@ const struct findings *findings_infer(struct arena *arena, const struct evidence
             infer_class(&scratch, &inference, each);
     for (size_t i = 0; i < inference.suspects.count; i++)
         *LIST_PUSH(arena, &findings->suspects) = inference.suspects.items[i];
-    findings->frontier = frontier_make(arena, inference.everyone.survey, findings);
+
+    const struct electorate *everyone = &inference.everyone;
+    struct frontier *frontier = frontier_make(arena, everyone->survey, findings);
+    if (!options->undirected)
+        speculate(arena, everyone->survey, everyone->space, everyone->suspects, frontier);
+    findings->frontier = frontier;
     arena_free(&scratch);
     return findings;
 }

@@ -142,6 +142,7 @@ struct findings_options {
      * dates of the earlier one that covers most nearly the same failures. */
     const json_t *previous;
     int64_t now_s;
+    bool undirected; /* directed_rank() will not be called, which saves some milliseconds */
 };
 
 const struct findings *findings_infer(struct arena *arena, const struct evidence *evidence,

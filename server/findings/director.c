@@ -20,6 +20,7 @@ struct director {
     const struct acquaintance *agent;
     struct terms *toolchains; /* for each of the offer's */
     const char **toolchain_keys;
+    LIST(const struct findings *) revisions;
     LIST(struct choice) choices;
 };
 
@@ -131,6 +132,8 @@ static struct offer offer_for(struct sitting *sitting)
         machine->cpu.isa,
         toolchains,
         count,
+        director->revisions.items,
+        director->revisions.count,
         .refuses = refuses,
         .context = sitting};
 }
@@ -182,6 +185,8 @@ struct wanted_runs director_choose(struct arena *arena, struct insights insights
         director.toolchains[i] = toolchain_terms(arena, &offer->toolchains.items[i]);
         director.toolchain_keys[i] = toolchain_key(arena, director.toolchains[i]);
     }
+    for (size_t i = 0; i < insights.count; i++)
+        *LIST_PUSH(arena, &director.revisions) = insights.items[i]->findings;
     for (int open = 1; open >= 0; open--)
         for (size_t i = 0; i < insights.count; i++)
             if ((insights.items[i]->questions.count > 0) == open && clock_ms() < deadline_ms)

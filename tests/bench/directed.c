@@ -1,12 +1,25 @@
 /* Prints how many runs it takes to reach a planted cause from a first report, when agents do the
- * runs that they are asked for and when they do runs at random. The argument is the first seed. */
+ * runs that they are asked for, when they do runs at random, and for an oracle that knows the
+ * cause. The arguments are the first seed and the number of fleets. */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "common/base/text.h"
 #include "tests/unit/common/support/campaign.h"
+#include "tests/unit/common/support/oracle.h"
 
-enum { SIZES = 3, FLEETS_A_SIZE = 20, FLEETS = SIZES * FLEETS_A_SIZE };
+/* Fleet i has a cause of 1 + i % SIZES factors. */
+enum { SIZES = 3, FLEETS_MAX = 3000, FIRST_FLEETS = 60 };
+
+struct sample {
+    uint64_t first_seed;
+    size_t fleets;
+    double noise;
+};
+
+struct figures {
+    size_t runs_to[MILESTONES][FLEETS_MAX], visits[FLEETS_MAX], reached;
+};
 
 static int compare_sizes(const void *left, const void *right)
 {
@@ -15,50 +28,105 @@ static int compare_sizes(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static double median(size_t *values, size_t count)
+/* Of every `step`-th of the first `count` values. */
+static double median(const size_t *values, size_t count, size_t step)
 {
-    qsort(values, count, sizeof *values, compare_sizes);
-    size_t middle_two = values[(count - 1) / 2] + values[count / 2];
+    size_t taken[FLEETS_MAX] = {0}, n = 0;
+
+    for (size_t i = 0; i < count; i += step)
+        taken[n++] = values[i];
+    qsort(taken, n, sizeof *taken, compare_sizes);
+    size_t middle_two = taken[(n - 1) / 2] + taken[n / 2];
     return (double)middle_two / 2;
 }
 
-static double print_order(uint64_t first_seed, double noise, bool directed)
+static struct fleet *start(struct arena *arena, struct sample sample, size_t i)
 {
-    size_t runs[FLEETS], visits[FLEETS], by_size[SIZES][FLEETS_A_SIZE], reached = 0;
+    return campaign_start(arena, sample.first_seed + i, 1 + i % SIZES, sample.noise);
+}
 
-    for (uint64_t i = 0; i < FLEETS; i++) {
-        struct campaign campaign = campaign_run(first_seed + i, 1 + i % SIZES, noise, directed);
+static void run_campaigns(struct sample sample, bool directed, struct figures *figures)
+{
+    figures->reached = 0;
+    for (size_t i = 0; i < sample.fleets; i++) {
+        struct arena arena = {0};
+        struct campaign campaign = campaign_run(start(&arena, sample, i), directed);
 
-        runs[i] = campaign.reached ? campaign.runs : CAMPAIGN_RUNS_MAX;
-        by_size[i % SIZES][i / SIZES] = runs[i];
-        visits[i] = campaign.visits;
-        reached += campaign.reached;
+        for (enum milestone each = 0; each < MILESTONES; each++)
+            figures->runs_to[each][i] = campaign.runs_to[each];
+        figures->visits[i] = campaign.visits;
+        figures->reached += campaign.reached;
+        arena_free(&arena);
     }
-    printf("    %-8s median %5.1f runs (", directed ? "directed" : "random", median(runs, FLEETS));
+}
+
+static void print_row(const char *what, const size_t *directed, const size_t *random, size_t count,
+                      size_t step)
+{
+    double ours = median(directed, count, step), theirs = median(random, count, step);
+
+    printf("    %-34s %8.1f %8.1f", what, ours, theirs);
+    if (theirs > 0)
+        printf(" %8.2f", ours / theirs);
+    printf("\n");
+}
+
+static void print_comparison(struct sample sample)
+{
+    static const char *const sizes[SIZES] = {"  causes of one factor", "  of two", "  of three"};
+    static struct figures directed, random;
+    const size_t *ours = directed.runs_to[MILESTONE_REACHED];
+    const size_t *theirs = random.runs_to[MILESTONE_REACHED];
+    size_t fleets = sample.fleets;
+
+    run_campaigns(sample, true, &directed);
+    run_campaigns(sample, false, &random);
+    printf("Medians of %zu fleets, %.0f%% noise:       directed   random    ratio\n", fleets,
+           100 * sample.noise);
+    print_row("runs to reach the cause", ours, theirs, fleets, 1);
     for (size_t size = 0; size < SIZES; size++)
-        printf("%s%zu: %.1f", size ? ", " : "by factors, ", size + 1,
-               median(by_size[size], FLEETS_A_SIZE));
-    printf(") and %.1f visits; reached in %zu of %d fleets\n", median(visits, FLEETS), reached,
-           FLEETS);
+        print_row(sizes[size], ours + size, theirs + size, fleets - size, SIZES);
+    print_row("  the first 60 fleets alone", ours, theirs, FIRST_FLEETS, 1);
+    print_row("runs to any finding", directed.runs_to[MILESTONE_CLAIMED],
+              random.runs_to[MILESTONE_CLAIMED], fleets, 1);
+    print_row("runs to name the right factors", directed.runs_to[MILESTONE_NAMED],
+              random.runs_to[MILESTONE_NAMED], fleets, 1);
+    print_row("visits by agents", directed.visits, random.visits, fleets, 1);
+    printf("    %-34s %8zu %8zu\n", "fleets in which it was reached", directed.reached,
+           random.reached);
     fflush(stdout);
-    return median(runs, FLEETS);
+}
+
+static void print_oracle(struct sample sample)
+{
+    size_t at_least[FIRST_FLEETS], found[FIRST_FLEETS];
+
+    for (size_t i = 0; i < FIRST_FLEETS; i++) {
+        struct arena arena = {0};
+        struct oracle_runs runs = oracle_count(start(&arena, sample, i));
+
+        at_least[i] = runs.at_least;
+        found[i] = runs.found;
+        arena_free(&arena);
+    }
+    printf(
+        "An oracle that knows the cause needs %.1f to %.1f runs (the first 60 fleets, no noise).\n",
+        median(at_least, FIRST_FLEETS, 1), median(found, FIRST_FLEETS, 1));
 }
 
 int main(int argc, char **argv)
 {
-    static const double noises[] = {0, 0.02};
-    int64_t seed = 0;
+    int64_t seed = 0, fleets = 0;
 
-    if (argc != 2 || !text_to_number(argv[1], 0, INT32_MAX, &seed)) {
-        fputs("usage: bench-directed FIRST_SEED\n", stderr);
+    if (argc != 3 || !text_to_number(argv[1], 0, INT32_MAX, &seed) ||
+        !text_to_number(argv[2], FIRST_FLEETS, FLEETS_MAX, &fleets)) {
+        fprintf(stderr, "usage: bench-directed FIRST_SEED FLEETS (%d to %d)\n", FIRST_FLEETS,
+                FLEETS_MAX);
         return 2;
     }
-    for (size_t i = 0; i < COUNT_OF(noises); i++) {
-        printf("Runs to reach a planted cause of 1 to 3 factors, with %.0f%% noise (one that is "
-               "not reached counts as %d):\n",
-               100 * noises[i], CAMPAIGN_RUNS_MAX);
-        double directed = print_order(seed, noises[i], true);
-        printf("    directed / random = %.2f\n", directed / print_order(seed, noises[i], false));
-    }
+    print_comparison((struct sample){seed, fleets, 0});
+    print_comparison((struct sample){seed, fleets, 0.02});
+    printf("A cause that is not reached counts as %d runs.\n", CAMPAIGN_RUNS_MAX);
+    print_oracle((struct sample){seed, fleets, 0});
     return 0;
 }

@@ -90,7 +90,7 @@ static void score_baseline(struct fleet *fleet, int *matched, int *recovered)
 
             top = fmax(top, mark);
             if (pass && suspicion && mark == top &&
-                fleet_overlap(fleet, suspicion->conditions) >= 0.95) {
+                fleet_overlap(fleet, suspicion->conditions) >= FLEET_OVERLAP_MIN) {
                 matches = true;
                 names |= fleet_names_cause(fleet, suspicion->conditions);
             }
@@ -120,8 +120,8 @@ static void print_recovery(uint64_t first_seed)
                                                    TOOLCHAINS_EACH, 1 + i % 3, NOISE});
 
         fleet_run_share(fleet, SHARE_RUN);
-        const struct findings *findings =
-            findings_infer(&arena, &fleet->evidence, &(struct findings_options){0});
+        const struct findings *findings = findings_infer(
+            &arena, &fleet->evidence, &(struct findings_options){.undirected = true});
         matched += fleet_is_matched(fleet, findings);
         if (fleet_is_recovered(fleet, findings))
             recovered++;

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { before, test } from "node:test";
 import { gcc, machine, startApi } from "./support/api.mjs";
 import { NEW, OLD, sowDoubt } from "./support/doubts.mjs";
+import { until } from "./support/programs.mjs";
 
 const toolchains = [OLD, NEW, gcc("8.5.0", "2.40"), gcc("12.2.0", "2.31.1")];
 let api, firstToken;
@@ -65,6 +66,16 @@ test("a run that a machine had to skip is not asked of it again", async () => {
   assert.ok(brief(await wanted(offer())).includes("2 -O3"));
   const runs = brief(await wanted(offer(), token));
   assert.ok(runs.includes("3 -O3") && !runs.includes("2 -O3"), runs.join());
+});
+
+test("a flag list that only a like reproducer has met can be asked for", async () => {
+  const only = offer({ flags: [["-Ofast"]] });
+  assert.deepEqual(await wanted(only), []);
+  const reproducer = "gcc-memcmp-nul";
+  const [{ revision }] = (await api.get(`/reproducers/${reproducer}`)).variants;
+  const results = ["-O0", "-O1", "-O2", "-O3", "-Ofast"].map((level) => ({ reproducer, revision, flags: [level], checks: [] }));
+  await api.send(firstToken, api.report("like", results, { machine: machine("first", { arch: "x86_64" }) }));
+  await until(async () => (await wanted(only)).length, "a run with the borrowed flags");
 });
 
 test("a bad offer is refused with its field", async () => {

@@ -7,7 +7,7 @@
 
 enum { GUESSES_MAX = 4, KNOWN_BUILDS_MAX = 1000 };
 
-static bool could_matter(struct term term)
+bool term_could_matter(struct term term)
 {
     enum role role = traits_of(term.factor)->role;
 
@@ -20,9 +20,10 @@ static bool could_matter(struct term term)
 
 static void add_trait(struct arena *arena, struct trait_list *traits, struct trait trait)
 {
-    trait.key =
-        arena_printf(arena, "%s%s\n%s\n%s", trait.lacking ? "!" : "", trait.term.factor->name,
-                     trait.family ? trait.family : "", trait.term.value);
+    trait.key = strlist_join(arena,
+                             STRLIST(trait.lacking ? "!" : "", trait.term.factor->name,
+                                     trait.family ? trait.family : "", trait.term.value),
+                             "\n");
     *LIST_PUSH(arena, traits) = trait;
 }
 
@@ -34,7 +35,7 @@ struct trait_list traits_list(struct arena *arena, const struct probe *probe, en
     for (size_t i = 0; i < terms.count; i++) {
         const char *within = terms.items[i].factor->within;
 
-        if (could_matter(terms.items[i]))
+        if (term_could_matter(terms.items[i]))
             add_trait(arena, &traits,
                       (struct trait){.term = terms.items[i],
                                      .family = within ? terms_value(terms, within) : NULL});
@@ -104,7 +105,7 @@ static void note_constants(struct arena *arena, struct probe *probe, struct term
     size_t kept = 0;
 
     for (size_t i = 0; first && i < build.count; i++)
-        if (build.items[i].factor->values && could_matter(build.items[i]))
+        if (build.items[i].factor->values && term_could_matter(build.items[i]))
             terms_add(arena, &probe->constants, build.items[i].factor,
                       arena_strdup(arena, build.items[i].value));
     for (size_t i = 0; i < probe->constants.count; i++)
@@ -252,8 +253,8 @@ static struct conditions guess_from(struct arena *arena, const struct listed_run
     return guess;
 }
 
-const struct frontier *frontier_make(struct arena *arena, const struct survey *survey,
-                                     const struct findings *findings)
+struct frontier *frontier_make(struct arena *arena, const struct survey *survey,
+                               const struct findings *findings)
 {
     struct frontier *frontier = ARENA_NEW(arena, struct frontier);
 
@@ -261,13 +262,17 @@ const struct frontier *frontier_make(struct arena *arena, const struct survey *s
         struct probe *probe = LIST_PUSH(arena, &frontier->probes);
 
         probe->finding = &findings->all.items[i];
+        probe->class = probe->finding->outcome_class;
         split_demands(arena, probe->finding->conditions, probe);
     }
     for (size_t i = 0; i < findings->unexplained.count && i < GUESSES_MAX; i++) {
         const struct listed_run *run = &findings->unexplained.items[i];
 
-        if (run->compiler && run->compiler_version && run->flags)
-            split_demands(arena, guess_from(arena, run), LIST_PUSH(arena, &frontier->probes));
+        if (!run->compiler || !run->compiler_version || !run->flags)
+            continue;
+        struct probe *probe = LIST_PUSH(arena, &frontier->probes);
+        probe->class = class_of(run->outcome);
+        split_demands(arena, guess_from(arena, run), probe);
     }
     for (size_t i = 0; i < frontier->probes.count; i++)
         gather_experience(arena, survey, &frontier->probes.items[i]);

@@ -13,6 +13,8 @@ struct demand {
 /* A finding's rule, or a guess made from a failure that no rule explains. */
 struct probe {
     const struct finding *finding; /* NULL for a guess */
+    enum outcome_class class;
+    const struct hunches *hunches; /* what else the cause could be, or NULL */
     struct demand demands[DEMANDS_MAX];
     size_t demand_count;
     size_t settings;        /* that were run inside */
@@ -47,6 +49,8 @@ struct trait_list {
     size_t count, capacity;
 };
 
+/* Whether it is worth a run to vary the term. */
+bool term_could_matter(struct term term);
 struct trait_list traits_list(struct arena *arena, const struct probe *probe, enum side side,
                               struct terms terms);
 
@@ -59,7 +63,7 @@ size_t region_of(uint32_t unmet);
 bool build_is_portable(struct arena *arena, struct terms build);
 
 /* The findings must not move afterwards. */
-const struct frontier *frontier_make(struct arena *arena, const struct survey *survey,
-                                     const struct findings *findings);
+struct frontier *frontier_make(struct arena *arena, const struct survey *survey,
+                               const struct findings *findings);
 
 #endif

@@ -1,5 +1,8 @@
 #include "common/analysis/infer/study.h"
 
+#include <math.h>
+
+#include "common/analysis/infer/wager.h"
 #include "common/base/text.h"
 
 static const double WORTH_SEPARATING = 30, WORTH_SETTLING = 16, WORTH_CONFIRMING = 12,
@@ -7,6 +10,16 @@ static const double WORTH_SEPARATING = 30, WORTH_SETTLING = 16, WORTH_CONFIRMING
                     WORTH_REPEATING = 1;
 /* Scales for an untrusted witness, a guess, and news that bears on no rule. */
 static const double UNTRUSTED = 0.25, GUESS = 0.25, ELSEWHERE = 0.05;
+
+/* A run is worth what it tells of the hunches, and more if it is likely to prove the finding wrong.
+ * That goes most for a failure outside it, since a rule lists no value until that has failed. */
+static const double WORTH_A_BIT = 20, WORTH_WIDENING = 20, WORTH_REFUTING = 6;
+/* Less than this comes from a few stray hunches. */
+static const double DOUBT_MIN = 2;
+/* What a run must be worth while a rule is young. The later runs of one request are chosen blind to
+ * the first one's outcome, so small doubts are better left to the next agent. */
+static const double BAR_FIRST = 4, BAR_LATER = 18;
+enum { SETTINGS_TO_MATURE = 40 };
 
 /* Past these, one more witness changes nothing. */
 enum { DISPUTE_WITNESSES_MAX = 7, TRIES_MAX = 3 };
@@ -17,6 +30,7 @@ struct prospect {
     struct trait_list traits;
     uint32_t unmet;
     uint32_t rivals_unmet; /* a bit for each confounder whose conditions it does not meet */
+    uint32_t others_met;   /* a bit for each finding that it meets and that would hide this one */
     struct gain gains[REGIONS];
 };
 
@@ -27,6 +41,9 @@ struct study {
     const struct parts *parts; /* what it offers, for each side */
     const struct probe *probe;
     struct prospect *prospects[SIDES];
+    struct wager *wager;         /* NULL if the probe has no hunches */
+    struct gain witness;         /* of any run inside */
+    bool begun;                  /* whether a run that bears on the probe is assumed done */
     struct map asked;            /* from a trait's key to a bit for each region */
     uint32_t separated[REGIONS]; /* a bit for each confounder */
 };
@@ -126,7 +143,7 @@ static struct gain gain_from_trait(const struct study *study, const struct trait
     if (tries)
         return gain_from_repeat(probe, trait, region, tries);
     if (traits->role == ROLE_WITNESS)
-        return region == REGION_INSIDE ? gain_as_witness(study, trait) : (struct gain){0};
+        return (struct gain){0};
     /* Once there are findings, to look around is the job of the agents' own matrices. */
     if (!probe->finding && study->findings->all.count)
         return (struct gain){0};
@@ -139,6 +156,12 @@ static struct gain gain_from_trait(const struct study *study, const struct trait
 
 static void appraise(struct study *study)
 {
+    struct trait_list host = study->prospects[SIDE_HOST][0].traits;
+
+    study->witness = (struct gain){0};
+    for (size_t t = 0; t < host.count; t++)
+        if (!times_tried(study, &host.items[t], REGION_INSIDE))
+            gain_add(&study->witness, gain_as_witness(study, &host.items[t]));
     for (enum side side = 0; side < SIDES; side++)
         for (size_t i = 0; i < study->parts[side].count; i++) {
             struct prospect *prospect = &study->prospects[side][i];
@@ -156,12 +179,34 @@ static void appraise(struct study *study)
         }
 }
 
+/* Whether an outcome of one class, where it comes, leaves unknown if the other would have. */
+static bool hides(enum outcome_class class, enum outcome_class hidden)
+{
+    return class == hidden || class == CLASS_COMPILER_CRASH || hidden == CLASS_DIFFERS;
+}
+
+static uint32_t others_met(const struct study *study, enum side side, struct terms terms)
+{
+    uint32_t met = 0, bit = 1;
+
+    for (size_t i = 0; study->wager && i < study->findings->all.count; i++) {
+        const struct finding *other = &study->findings->all.items[i];
+
+        if (other == study->probe->finding || !hides(other->outcome_class, study->probe->class))
+            continue;
+        met |= conditions_met(other->conditions, side, terms) ? bit : 0;
+        bit <<= 1;
+    }
+    return met;
+}
+
 struct study *study_make(struct arena *arena, const struct findings *findings,
                          const struct probe *probe, bool trusted, const struct parts parts[SIDES])
 {
     struct study *study = ARENA_NEW(arena, struct study);
 
     *study = (struct study){arena, findings, trusted, parts, probe};
+    study->wager = probe->hunches ? wager_make(arena, probe->hunches, parts) : NULL;
     for (enum side side = 0; side < SIDES; side++) {
         study->prospects[side] = ARENA_ARRAY(arena, struct prospect, study->parts[side].count);
         for (size_t i = 0; i < study->parts[side].count; i++) {
@@ -169,7 +214,8 @@ struct study *study_make(struct arena *arena, const struct findings *findings,
             struct prospect *prospect = &study->prospects[side][i];
 
             *prospect = (struct prospect){traits_list(arena, probe, side, terms),
-                                          probe_unmet(probe, side, terms)};
+                                          probe_unmet(probe, side, terms),
+                                          .others_met = others_met(study, side, terms)};
             for (size_t c = 0; probe->finding && c < probe->finding->confounders.count; c++)
                 if (!conditions_met(probe->finding->confounders.items[c].instead, side, terms))
                     prospect->rivals_unmet |= (uint32_t)1 << c;
@@ -204,22 +250,79 @@ static uint32_t separated_at(const struct study *study, const size_t at[SIDES], 
     return separated;
 }
 
+/* What the open questions ask for by name: a witness, or a run that parts a rule from its rival. */
+static struct gain gain_from_questions(const struct study *study, const size_t at[SIDES],
+                                       size_t region)
+{
+    const struct finding *finding = study->probe->finding;
+    struct gain gain = region == REGION_INSIDE ? study->witness : (struct gain){0};
+
+    if (region == REGIONS || !finding)
+        return gain;
+    uint32_t separated = separated_at(study, at, region) & ~study->separated[region];
+    if (separated)
+        gain_add(&gain, (struct gain){WORTH_SEPARATING, WORTH_SEPARATING, AIM_SEPARATE, NULL,
+                                      &finding->confounders.items[__builtin_ctz(separated)]});
+    return gain;
+}
+
+static struct gain gain_from_novelty(const struct study *study, const size_t at[SIDES],
+                                     size_t region)
+{
+    struct gain gain = {0};
+
+    for (enum side side = 0; region < REGIONS && side < SIDES; side++)
+        gain_add(&gain, study->prospects[side][at[side]].gains[region]);
+    return gain;
+}
+
+static bool is_expected_to_fail(const struct study *study, size_t region)
+{
+    return study->probe->finding && region == REGION_INSIDE;
+}
+
+static double worth_to_hunches(const struct study *study, const size_t at[SIDES], size_t region)
+{
+    uint32_t others = UINT32_MAX;
+
+    for (enum side side = 0; side < SIDES; side++)
+        others &= study->prospects[side][at[side]].others_met;
+    /* A failure that another finding expects would say nothing of this one. */
+    if (others)
+        return 0;
+    bool to_fail = is_expected_to_fail(study, region);
+    double worth =
+        WORTH_A_BIT * wager_bits(study->wager, at) +
+        (to_fail ? WORTH_REFUTING : WORTH_WIDENING) * wager_upset(study->wager, at, to_fail);
+    return worth < DOUBT_MIN ? 0 : worth;
+}
+
+/* While a rule is young it may well be wrong, so to try all that is new around it would be waste,
+ * and the hunches decide. Novelty counts for more as the rule matures, and in the end all of it is
+ * asked for, since the hunches are a small sample and miss the unlikely. */
+static struct gain heed_hunches(const struct study *study, const size_t at[SIDES], size_t region,
+                                struct gain novelty, bool asked_anyway)
+{
+    double maturity = fmin(1, (double)study->probe->settings / SETTINGS_TO_MATURE);
+    double bar = (1 - maturity) * (study->begun ? BAR_LATER : BAR_FIRST);
+    struct gain gain = novelty;
+
+    if (!gain.trait)
+        gain = gain_of(0, AIM_SEPARATE, wager_crux(study->wager, at));
+    gain.worth = worth_to_hunches(study, at, region) + maturity * novelty.worth;
+    return gain.trait && (asked_anyway || gain.worth >= bar) ? gain : (struct gain){0};
+}
+
 struct gain study_gain(const struct study *study, const size_t at[SIDES])
 {
     const struct probe *probe = study->probe;
     size_t region = region_at(study, at);
-    struct gain gain = {0};
+    struct gain asked = gain_from_questions(study, at, region);
+    struct gain gain = gain_from_novelty(study, at, region);
 
-    if (region == REGIONS)
-        return gain;
-    for (enum side side = 0; side < SIDES; side++)
-        gain_add(&gain, study->prospects[side][at[side]].gains[region]);
-
-    uint32_t separated = separated_at(study, at, region) & ~study->separated[region];
-    if (separated && probe->finding)
-        gain_add(&gain,
-                 (struct gain){WORTH_SEPARATING, WORTH_SEPARATING, AIM_SEPARATE, NULL,
-                               &probe->finding->confounders.items[__builtin_ctz(separated)]});
+    if (study->wager)
+        gain = heed_hunches(study, at, region, gain, asked.worth > 0);
+    gain_add(&gain, asked);
     gain.probe = probe;
     gain.worth *= probe->finding ? 1 : probe->demand_count ? GUESS : ELSEWHERE;
     return gain;
@@ -229,6 +332,9 @@ void study_assume_done(struct study *study, const size_t at[SIDES])
 {
     size_t region = region_at(study, at);
 
+    study->begun |= study_gain(study, at).worth > 0;
+    if (study->wager)
+        wager_assume_done(study->wager, at, is_expected_to_fail(study, region));
     if (region == REGIONS)
         return;
     study->separated[region] |= separated_at(study, at, region);

@@ -1,8 +1,10 @@
 /* What each run that an agent offers would teach about one probe.
  *
- * A run teaches most where a rule could be wrong. Inside the rule, that is a run with something
- * that no failure has had. Just outside it, that is a run that differs from the failures in one
- * demand, in a way that nobody has tried. A run that misses two demands teaches nothing. */
+ * A run gains from three things:
+ * - Questions: it is from a new witness, or it parts the rule from a rival that the finding names.
+ * - Hunches: the rules that are still possible disagree about its outcome.
+ * - Novelty: inside the rule, it has something that no failure has had; or it differs from the
+ *   failures in one demand, in a way that nobody has tried. */
 #ifndef CULPRIT_ANALYSIS_STUDY_H
 #define CULPRIT_ANALYSIS_STUDY_H
 
@@ -18,7 +20,7 @@ struct gain {
     const struct probe *probe;
 };
 
-/* `parts` is what the agent offers, and a run is a position in each side's. */
+/* `parts` is what the agent offers, with one host, and a run is a position in each side's. */
 struct study *study_make(struct arena *arena, const struct findings *findings,
                          const struct probe *probe, bool trusted, const struct parts parts[SIDES]);
 struct gain study_gain(const struct study *study, const size_t at[SIDES]);

@@ -58,10 +58,17 @@ static const struct traits table[] = {
 
 const struct traits *traits_of(const struct factor *factor)
 {
+    /* Directed runs ask this for every term of every build on offer. */
+    static _Thread_local const struct traits *known[64];
+    size_t position = (size_t)(factor - factors);
     const struct traits *traits = table;
 
+    if (position < COUNT_OF(known) && known[position])
+        return known[position];
     while (traits->factor && strcmp(traits->factor, factor->name) != 0)
         traits++;
+    if (position < COUNT_OF(known))
+        known[position] = traits;
     return traits;
 }
 

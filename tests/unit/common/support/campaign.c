@@ -4,92 +4,166 @@
 #include "common/base/text.h"
 
 enum { MACHINES = 60, FLAG_LISTS = 40, TOOLCHAINS_EACH = 3 };
-enum { FIRST_REPORT_RUNS = 8, RUNS_A_VISIT = 4, VISITS_MAX = 1000 };
+enum { FIRST_REPORT_RUNS = 8, RUNS_A_VISIT = 4, VISITS_MAX = 300 };
 
-static size_t run_at_random(struct fleet *fleet, bool *done, uint32_t host, size_t count)
+struct visit {
+    struct fleet *fleet;
+    uint32_t host;
+    bool done[TOOLCHAINS_EACH][FLAG_LISTS]; /* by the machine's own numbering of its toolchains */
+};
+
+static bool *done_mark(struct visit *visit, struct setting setting)
 {
-    struct arena scratch = {0};
-    LIST(size_t) left = {0};
-    size_t runs = 0;
+    size_t own = 0;
 
-    for (size_t i = 0; i < fleet->settings.count; i++)
-        if (fleet->settings.items[i].host == host && !done[i])
-            *LIST_PUSH(&scratch, &left) = i;
-    for (; runs < count && left.count; runs++) {
-        size_t *chosen = &left.items[fleet_random(fleet, left.count)];
+    while (visit->fleet->machines[visit->host].toolchains.items[own] != setting.toolchain)
+        own++;
+    return &visit->done[own][setting.build];
+}
 
-        done[*chosen] = true;
-        fleet_run(fleet, fleet->settings.items[*chosen]);
-        *chosen = left.items[--left.count];
+static struct visit visit_start(struct fleet *fleet, uint32_t host)
+{
+    struct visit visit = {fleet, host};
+
+    for (size_t i = 0; i < fleet->evidence.observations.count; i++)
+        if (fleet->evidence.observations.items[i].setting.host == host)
+            *done_mark(&visit, fleet->evidence.observations.items[i].setting) = true;
+    return visit;
+}
+
+static size_t run_at_random(struct visit *visit, size_t count)
+{
+    struct fleet *fleet = visit->fleet;
+    struct setting left[TOOLCHAINS_EACH * FLAG_LISTS];
+    size_t left_count = 0, runs = 0;
+
+    for (size_t i = 0; i < fleet->settings.count; i++) {
+        struct setting setting = fleet->settings.items[i];
+
+        if (setting.host == visit->host && !*done_mark(visit, setting))
+            left[left_count++] = setting;
     }
-    arena_free(&scratch);
+    for (; runs < count && left_count; runs++) {
+        struct setting *chosen = &left[fleet_random(fleet, left_count)];
+
+        fleet_run(fleet, *chosen);
+        *chosen = left[--left_count];
+    }
     return runs;
 }
 
-static size_t run_as_directed(struct fleet *fleet, const struct findings *findings, uint32_t host)
+static uint32_t build_with(const struct fleet *fleet, const char *flags)
 {
-    const struct fleet_machine *machine = &fleet->machines[host];
-    const struct evidence *evidence = &fleet->evidence;
+    uint32_t build = 0;
+
+    while (!text_equal(terms_value(fleet->evidence.builds.items[build], "flags"), flags))
+        build++;
+    return build;
+}
+
+static bool has_done(void *context, size_t toolchain, const char *flags, int threads)
+{
+    const struct visit *visit = context;
+
+    (void)threads;
+    return visit->done[toolchain][build_with(visit->fleet, flags)];
+}
+
+static size_t run_as_directed(struct visit *visit, const struct findings *findings,
+                              const struct findings *other)
+{
+    struct fleet *fleet = visit->fleet;
+    const struct fleet_machine *machine = &fleet->machines[visit->host];
     struct terms toolchains[TOOLCHAINS_EACH];
     struct arena scratch = {0};
 
     for (size_t i = 0; i < machine->toolchains.count; i++)
-        toolchains[i] = evidence->toolchains.items[machine->toolchains.items[i]];
-    struct offer offer = {
-        evidence->hosts.items[host], machine->isa,           toolchains,
-        machine->toolchains.count,   evidence->builds.items, evidence->builds.count};
+        toolchains[i] = fleet->evidence.toolchains.items[machine->toolchains.items[i]];
+    struct offer offer = {.host = fleet->evidence.hosts.items[visit->host],
+                          .isa = machine->isa,
+                          .toolchains = toolchains,
+                          .toolchain_count = machine->toolchains.count,
+                          .others = &other,
+                          .other_count = 1,
+                          .refuses = has_done,
+                          .context = visit};
     struct directed_runs runs = directed_rank(&scratch, findings, &offer, RUNS_A_VISIT);
 
-    for (size_t i = 0; i < runs.count; i++) {
-        const char *flags = strlist_join(&scratch, runs.items[i].flags, " ");
-        struct setting setting = {host, machine->toolchains.items[runs.items[i].toolchain]};
-
-        while (!text_equal(terms_value(evidence->builds.items[setting.build], "flags"), flags))
-            setting.build++;
-        fleet_run(fleet, setting);
-    }
+    for (const struct directed_run *run = runs.items; run < runs.items + runs.count; run++)
+        fleet_run(fleet,
+                  (struct setting){visit->host, machine->toolchains.items[run->toolchain],
+                                   build_with(fleet, strlist_join(&scratch, run->flags, " "))});
     arena_free(&scratch);
     return runs.count;
 }
 
-static void make_first_report(struct fleet *fleet, bool *done)
+static const struct findings *infer_passing_reproducer(const struct fleet *fleet)
 {
-    size_t first = fleet_random(fleet, fleet->settings.count);
+    struct evidence evidence = fleet->evidence;
 
-    while (!fleet_fails(fleet, fleet->settings.items[first]))
-        first = fleet_random(fleet, fleet->settings.count);
-    done[first] = true;
-    *LIST_PUSH(fleet->arena, &fleet->evidence.observations) =
-        (struct observation){fleet->settings.items[first], OUTCOME_WRONG, 1};
-    run_at_random(fleet, done, fleet->settings.items[first].host, FIRST_REPORT_RUNS - 1);
+    evidence.observations.count = evidence.observations.capacity = 0;
+    for (size_t i = 0; i < fleet->settings.count; i++)
+        *LIST_PUSH(fleet->arena, &evidence.observations) =
+            (struct observation){fleet->settings.items[i], OUTCOME_PASS, 1};
+    return findings_infer(fleet->arena, &evidence, &(struct findings_options){0});
 }
 
-struct campaign campaign_run(uint64_t seed, size_t cause_factors, double noise, bool directed)
+struct fleet *campaign_start(struct arena *arena, uint64_t seed, size_t cause_factors, double noise)
 {
-    struct arena arena = {0}, latest = {0};
     struct fleet *fleet =
-        fleet_make(&arena, (struct fleet_spec){seed, MACHINES, FLAG_LISTS, TOOLCHAINS_EACH,
-                                               cause_factors, noise});
-    bool *done = ARENA_ARRAY(&arena, bool, fleet->settings.count);
-    const struct findings *findings = NULL;
-    struct campaign campaign = {0};
+        fleet_make(arena, (struct fleet_spec){seed, MACHINES, FLAG_LISTS, TOOLCHAINS_EACH,
+                                              cause_factors, noise});
+    struct setting first;
 
-    make_first_report(fleet, done);
-    for (size_t runs = 1; campaign.visits < VISITS_MAX && campaign.runs < CAMPAIGN_RUNS_MAX;
+    do
+        first = fleet->settings.items[fleet_random(fleet, fleet->settings.count)];
+    while (!fleet_fails(fleet, first));
+    *LIST_PUSH(arena, &fleet->evidence.observations) =
+        (struct observation){first, OUTCOME_WRONG, 1};
+
+    struct visit visit = visit_start(fleet, first.host);
+    run_at_random(&visit, FIRST_REPORT_RUNS - 1);
+    return fleet;
+}
+
+static void note_milestones(const struct fleet *fleet, const struct findings *findings, size_t runs,
+                            struct campaign *campaign)
+{
+    const bool passed[MILESTONES] = {
+        findings->all.count > 0,
+        findings->all.count == 1 && fleet_names_cause(fleet, findings->all.items[0].conditions),
+        fleet_is_recovered(fleet, findings),
+    };
+
+    for (enum milestone each = 0; each < MILESTONES; each++)
+        if (passed[each] && runs < campaign->runs_to[each])
+            campaign->runs_to[each] = runs;
+    campaign->reached = passed[MILESTONE_REACHED];
+}
+
+struct campaign campaign_run(struct fleet *fleet, bool directed)
+{
+    struct campaign campaign = {{CAMPAIGN_RUNS_MAX, CAMPAIGN_RUNS_MAX, CAMPAIGN_RUNS_MAX}};
+    const struct findings *other = directed ? infer_passing_reproducer(fleet) : NULL;
+    const struct findings *findings = NULL;
+    struct arena latest = {0};
+    size_t runs = 0;
+
+    for (size_t fresh = 1; campaign.visits < VISITS_MAX && runs < CAMPAIGN_RUNS_MAX;
          campaign.visits++) {
-        if (runs) {
+        if (fresh) {
             arena_free(&latest);
-            findings = findings_infer(&latest, &fleet->evidence, &(struct findings_options){0});
-            campaign.reached = fleet_is_recovered(fleet, findings);
+            findings = findings_infer(&latest, &fleet->evidence,
+                                      &(struct findings_options){.undirected = !directed});
+            note_milestones(fleet, findings, runs, &campaign);
         }
         if (campaign.reached)
             break;
-        uint32_t host = (uint32_t)fleet_random(fleet, MACHINES);
-        runs = directed ? run_as_directed(fleet, findings, host)
-                        : run_at_random(fleet, done, host, RUNS_A_VISIT);
-        campaign.runs += runs;
+        struct visit visit = visit_start(fleet, (uint32_t)fleet_random(fleet, MACHINES));
+        fresh = directed ? run_as_directed(&visit, findings, other)
+                         : run_at_random(&visit, RUNS_A_VISIT);
+        runs += fresh;
     }
     arena_free(&latest);
-    arena_free(&arena);
     return campaign;
 }

@@ -205,7 +205,7 @@ bool fleet_fails(const struct fleet *fleet, struct setting setting)
     return fleet->cause.count && fleet_meets(fleet, fleet->cause, setting);
 }
 
-static void plant_cause(struct fleet *fleet)
+void fleet_plant(struct fleet *fleet)
 {
     for (size_t failing = 0;
          failing * 100 < fleet->settings.count || failing * 2 > fleet->settings.count;) {
@@ -221,9 +221,10 @@ static void plant_cause(struct fleet *fleet)
             plant_kind(fleet, kind);
             planted++;
         }
+        const bool *fails = fleet_meeting(fleet->arena, fleet, fleet->cause);
         failing = 0;
         for (size_t i = 0; i < fleet->settings.count; i++)
-            failing += fleet_fails(fleet, fleet->settings.items[i]);
+            failing += fails[i];
     }
 }
 
@@ -235,7 +236,7 @@ struct fleet *fleet_make(struct arena *arena, struct fleet_spec spec)
     add_flag_lists(fleet);
     add_machines(fleet);
     if (spec.cause_factors)
-        plant_cause(fleet);
+        fleet_plant(fleet);
     return fleet;
 }
 
@@ -254,18 +255,57 @@ void fleet_run_share(struct fleet *fleet, double share)
             fleet_run(fleet, fleet->settings.items[i]);
 }
 
-double fleet_overlap(const struct fleet *fleet, struct conditions conditions)
+/* Conditions hold in a setting if they hold in each of its parts, which are far fewer. */
+static bool *parts_meeting(struct arena *arena, struct conditions conditions,
+                           enum factor_source source, const struct evidence *evidence)
 {
-    double both = 0, either = 0;
+    size_t count = source == FACTOR_OF_MACHINE     ? evidence->hosts.count
+                   : source == FACTOR_OF_TOOLCHAIN ? evidence->toolchains.count
+                                                   : evidence->builds.count;
+    bool *met = ARENA_ARRAY(arena, bool, count);
+    struct conditions own = {0};
+
+    for (size_t i = 0; i < conditions.count; i++)
+        if (conditions.items[i].factor->source == source)
+            *LIST_PUSH(arena, &own) = conditions.items[i];
+    for (size_t i = 0; i < count; i++) {
+        struct terms terms = source == FACTOR_OF_MACHINE     ? evidence->hosts.items[i].terms
+                             : source == FACTOR_OF_TOOLCHAIN ? evidence->toolchains.items[i]
+                                                             : evidence->builds.items[i];
+
+        met[i] = setup_meets(own, terms, terms, terms);
+    }
+    return met;
+}
+
+bool *fleet_meeting(struct arena *arena, const struct fleet *fleet, struct conditions conditions)
+{
+    const bool *hosts = parts_meeting(arena, conditions, FACTOR_OF_MACHINE, &fleet->evidence);
+    const bool *tools = parts_meeting(arena, conditions, FACTOR_OF_TOOLCHAIN, &fleet->evidence);
+    const bool *builds = parts_meeting(arena, conditions, FACTOR_OF_BUILD, &fleet->evidence);
+    bool *met = ARENA_ARRAY(arena, bool, fleet->settings.count);
 
     for (size_t i = 0; i < fleet->settings.count; i++) {
-        bool fails = fleet_fails(fleet, fleet->settings.items[i]);
-        bool meets = fleet_meets(fleet, conditions, fleet->settings.items[i]);
+        struct setting at = fleet->settings.items[i];
 
-        both += fails && meets;
-        either += fails || meets;
+        met[i] = hosts[at.host] && tools[at.toolchain] && builds[at.build];
     }
-    return either ? both / either : 0;
+    return met;
+}
+
+double fleet_overlap(const struct fleet *fleet, struct conditions conditions)
+{
+    struct arena scratch = {0};
+    const bool *fails = fleet_meeting(&scratch, fleet, fleet->cause);
+    const bool *meets = fleet_meeting(&scratch, fleet, conditions);
+    size_t both = 0, either = 0;
+
+    for (size_t i = 0; fleet->cause.count && i < fleet->settings.count; i++) {
+        both += fails[i] && meets[i];
+        either += fails[i] || meets[i];
+    }
+    arena_free(&scratch);
+    return either ? (double)both / (double)either : 0;
 }
 
 static uint64_t factors_named(struct conditions conditions)
@@ -290,7 +330,7 @@ bool fleet_names_cause(const struct fleet *fleet, struct conditions conditions)
 bool fleet_is_matched(const struct fleet *fleet, const struct findings *findings)
 {
     return findings->all.count == 1 &&
-           fleet_overlap(fleet, findings->all.items[0].conditions) >= 0.95;
+           fleet_overlap(fleet, findings->all.items[0].conditions) >= FLEET_OVERLAP_MIN;
 }
 
 bool fleet_is_recovered(const struct fleet *fleet, const struct findings *findings)

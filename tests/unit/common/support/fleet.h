@@ -31,9 +31,13 @@ struct fleet {
 };
 
 struct fleet *fleet_make(struct arena *arena, struct fleet_spec spec);
+/* Draws a cause, in place of the one that it had. */
+void fleet_plant(struct fleet *fleet);
 /* A number below `limit`, from the fleet's own sequence. */
 size_t fleet_random(struct fleet *fleet, size_t limit);
 bool fleet_meets(const struct fleet *fleet, struct conditions conditions, struct setting setting);
+/* For each of the fleet's settings, whether it meets the conditions. */
+bool *fleet_meeting(struct arena *arena, const struct fleet *fleet, struct conditions conditions);
 bool fleet_fails(const struct fleet *fleet, struct setting setting);
 /* Adds the result of running the setting, with noise. */
 void fleet_run(struct fleet *fleet, struct setting setting);
@@ -46,7 +50,9 @@ double fleet_overlap(const struct fleet *fleet, struct conditions conditions);
 /* Whether the conditions are on the cause's factors and no others. A version implies its family. */
 bool fleet_names_cause(const struct fleet *fleet, struct conditions conditions);
 
-/* There is one finding, and its overlap is at least 95%. */
+static const double FLEET_OVERLAP_MIN = 0.95;
+
+/* There is one finding, and its overlap is at least that. */
 bool fleet_is_matched(const struct fleet *fleet, const struct findings *findings);
 /* It is matched, and the finding also names the cause's factors and no others. */
 bool fleet_is_recovered(const struct fleet *fleet, const struct findings *findings);
