@@ -144,6 +144,24 @@ static void settle_cells(struct scale *scale)
     }
 }
 
+/* With a part for each, a rule can be cut to fit any few failures. Each value of a last resort is
+ * such a part. */
+static int64_t support_needed(const struct rule *rule, size_t cells)
+{
+    int64_t parts = 0;
+
+    if (cells == 1)
+        return SUPPORT_REPLICATED_MIN;
+    for (const struct clause *c = rule->clauses; c < rule->clauses + rule->count; c++) {
+        bool by_value = c->variable->traits->role == ROLE_LAST_RESORT;
+
+        parts += !by_value;
+        for (size_t v = 0; by_value && v < c->variable->value_count; v++)
+            parts += c->chosen[v];
+    }
+    return parts * VOTE > SUPPORT_MIN ? parts * VOTE : SUPPORT_MIN;
+}
+
 /* Rules that cover no passing cell. */
 static struct rule_set learn_exact(const struct learner *learner, bool last_resorts)
 {
@@ -161,7 +179,7 @@ static struct rule_set learn_exact(const struct learner *learner, bool last_reso
             break;
         set.rules[set.count] = heed_experiments(learner, &search, rule);
         size_t cells = scale_remove(learner->scale, &set.rules[set.count]);
-        if (!learner->handful && support < (cells == 1 ? SUPPORT_REPLICATED_MIN : SUPPORT_MIN))
+        if (!learner->handful && support < support_needed(&rule, cells))
             break;
         set.count++;
     }

@@ -7,9 +7,9 @@
  * grounds:
  *
  * - It beats chance: it saves 10 bits more than it costs, allowing for 2% false results.
- * - It is exact: it covers no pass, and at least three failures or one seen on two machines, and
- *   the rules together are short. Among at most 40 settings, a tenth of which fail, one failure
- *   is enough.
+ * - It is exact: it covers no pass, and the rules together are short. It covers one failure seen
+ *   on two machines, or else at least three, and at least as many as it has parts. Among at most
+ *   40 settings, a tenth of which fail, one failure is enough.
  * - An agent reproduced it: it covers no pass, and a failure whose diagnosis found a cause or a
  *   workaround.
  *

@@ -65,6 +65,21 @@ static void test_noise_gives_no_rule_and_no_suspect(void **state)
     }
 }
 
+/* Each of these has three or four false results that some long rule fits exactly. */
+static void test_no_rule_is_cut_to_fit_one_machines_noise(void **state)
+{
+    (void)state;
+    static const uint64_t seeds[] = {564, 572, 653, 711, 828};
+
+    for (size_t i = 0; i < COUNT_OF(seeds); i++) {
+        struct fleet *fleet =
+            fleet_make(test_arena, (struct fleet_spec){seeds[i], 1, 40, 3, 0, 0.02});
+
+        fleet_run_share(fleet, 1);
+        assert_int_equal(infer(fleet)->all.count, 0);
+    }
+}
+
 static void test_order_of_evidence_does_not_matter(void **state)
 {
     (void)state;
@@ -87,6 +102,7 @@ int main(void)
         cmocka_unit_test(test_truth_tables_are_accounted_for),
         cmocka_unit_test(test_planted_causes_are_recovered),
         cmocka_unit_test(test_noise_gives_no_rule_and_no_suspect),
+        cmocka_unit_test(test_no_rule_is_cut_to_fit_one_machines_noise),
         cmocka_unit_test(test_order_of_evidence_does_not_matter),
     };
 
