@@ -1,5 +1,6 @@
 /* The runs that would teach most about one revision: for one agent, and in words for anyone.
- * Both read only the findings, which they do not change, and take well under a second. */
+ * Both read only the findings, which they do not change, and take well under a second.
+ * infer/study.h says what a run is worth. */
 #ifndef CULPRIT_ANALYSIS_DIRECTED_H
 #define CULPRIT_ANALYSIS_DIRECTED_H
 

@@ -114,7 +114,7 @@ struct finding {
     enum finding_status status;
     struct conditions conditions;      /* all hold; with none, it misbehaves wherever it ran */
     const char *when;                  /* "GNU as 2.31.1 and -O3"; "" with no conditions */
-    const char *headline;              /* "Wrong with GNU as 2.31.1 and -O3" */
+    const char *headline;              /* "Wrong with -O3 (seen only with gcc 12.2.0)" */
     const char *text;                  /* the headline, the counts, and what is fixed or in doubt */
     int64_t outcomes[OUTCOME_COUNT];   /* the runs inside the rule */
     struct tally inside, outside;      /* `outside` leaves out what other findings explain */

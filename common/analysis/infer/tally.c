@@ -1,18 +1,22 @@
 #include "common/analysis/infer/tally.h"
 
 #include "common/analysis/infer/wording.h"
+#include "common/base/text.h"
 
 enum { SEEN = 1, SEEN_FAILING = 2 };
 
 struct counter {
     struct tally tally;
     uint8_t *machines, *volunteers;
+    bool *failing_toolchains;
 };
 
 static struct counter counter_make(struct arena *arena, const struct survey *survey)
 {
     return (struct counter){.machines = ARENA_ARRAY(arena, uint8_t, survey->machine_count),
-                            .volunteers = ARENA_ARRAY(arena, uint8_t, survey->volunteer_count)};
+                            .volunteers = ARENA_ARRAY(arena, uint8_t, survey->volunteer_count),
+                            .failing_toolchains =
+                                ARENA_ARRAY(arena, bool, survey->parts[SIDE_TOOLCHAIN].count)};
 }
 
 static void count_once(uint8_t *marks, bool failing, int64_t *all, int64_t *failed)
@@ -22,7 +26,8 @@ static void count_once(uint8_t *marks, bool failing, int64_t *all, int64_t *fail
     *marks |= failing ? SEEN | SEEN_FAILING : SEEN;
 }
 
-static void count_runs(struct counter *counter, const struct witness *witness, struct split runs)
+static void count_runs(struct counter *counter, const struct record *record,
+                       const struct witness *witness, struct split runs)
 {
     struct tally *tally = &counter->tally;
 
@@ -30,10 +35,35 @@ static void count_runs(struct counter *counter, const struct witness *witness, s
         return;
     tally->runs += runs.bad + runs.good;
     tally->failing_runs += runs.bad;
+    counter->failing_toolchains[record->at[SIDE_TOOLCHAIN]] |= runs.bad > 0;
     count_once(&counter->machines[witness->machine], runs.bad > 0, &tally->machines,
                &tally->failing_machines);
     count_once(&counter->volunteers[witness->volunteer], runs.bad > 0, &tally->volunteers,
                &tally->failing_volunteers);
+}
+
+static struct common_compiler compiler_of(const struct survey *survey,
+                                          const struct counter *counter)
+{
+    struct common_compiler common = {0};
+    bool first = true;
+
+    for (size_t i = 0; i < survey->parts[SIDE_TOOLCHAIN].count; i++) {
+        if (!counter->failing_toolchains[i])
+            continue;
+        struct terms terms = survey->parts[SIDE_TOOLCHAIN].items[i];
+        struct common_compiler own = {terms_value(terms, "compiler"),
+                                      terms_value(terms, "compiler_version")};
+
+        if (first)
+            common = own;
+        else if (!text_equal(own.family, common.family))
+            return (struct common_compiler){0};
+        else if (!text_equal(own.version, common.version))
+            common.version = NULL;
+        first = false;
+    }
+    return common;
 }
 
 /* Lists the record's runs that are of the class, or else those that speak against it. */
@@ -82,15 +112,15 @@ void tally_findings(struct arena *arena, const struct survey *survey, const bool
         uint32_t rules = cover_of(&findings->cover, record);
 
         if (!rules)
-            count_runs(&outside, witness, runs);
+            count_runs(&outside, record, witness, runs);
         if (!rules && runs.bad && !suspects[witness->machine])
             list_runs(arena, survey, record, findings->class, true, unexplained);
         for (size_t f = 0; rules && f < findings->count; f++) {
             if (!(rules >> f & 1))
                 continue;
-            count_runs(&inside[f], witness, runs);
+            count_runs(&inside[f], record, witness, runs);
             if (witness->trusted)
-                count_runs(&trusted[f], witness, runs);
+                count_runs(&trusted[f], record, witness, runs);
             for (int outcome = 0; outcome < EVIDENCE_OUTCOMES; outcome++)
                 findings->items[f].outcomes[outcome] += record->runs[outcome];
             if (runs.good)
@@ -103,7 +133,9 @@ void tally_findings(struct arena *arena, const struct survey *survey, const bool
 
         finding->inside = inside[f].tally;
         finding->outside = outside.tally;
-        finding_put_in_words(arena, finding, finding->supporting ? &trusted[f].tally : NULL);
+        finding_put_in_words(
+            arena, finding, finding->supporting ? &trusted[f].tally : NULL,
+            compiler_of(survey, finding->status == FINDING_CONFIRMED ? &trusted[f] : &inside[f]));
     }
     arena_free(&scratch);
 }

@@ -295,13 +295,35 @@ static void add_verdict(struct buffer *text, const struct finding *finding)
         buffer_printf(text, " Experiments point to %s.", conclusions[finding->cause]);
 }
 
-void finding_put_in_words(struct arena *arena, struct finding *finding, const struct tally *trusted)
+/* A rule that names no compiler reads as if it held for all, though it may have met only one. With
+ * a rule on another tool, that several versions of one family fail is the point, and no limit. */
+static const char *limit_of(struct arena *arena, const struct finding *finding,
+                            struct common_compiler compiler)
+{
+    for (size_t i = 0; i < finding->conditions.count; i++) {
+        const struct factor *factor = finding->conditions.items[i].factor;
+
+        if (traits_of(factor)->topic == TOPIC_COMPILER ||
+            (factor->source == FACTOR_OF_TOOLCHAIN && !compiler.version))
+            return "";
+    }
+    if (!compiler.family)
+        return "";
+    return arena_printf(arena, " (%s only with %s%s%s)",
+                        finding->status == FINDING_CONFIRMED ? "confirmed" : "seen",
+                        compiler.family, compiler.version ? " " : "",
+                        compiler.version ? compiler.version : "");
+}
+
+void finding_put_in_words(struct arena *arena, struct finding *finding, const struct tally *trusted,
+                          struct common_compiler compiler)
 {
     struct buffer text = {0};
 
     finding->when = join_conditions(arena, finding->conditions, finding);
-    finding->headline = arena_printf(arena, "%s %s%s", misbehaviour(arena, finding),
-                                     *finding->when ? "with " : "wherever it ran", finding->when);
+    finding->headline = arena_printf(arena, "%s %s%s%s", misbehaviour(arena, finding),
+                                     *finding->when ? "with " : "wherever it ran", finding->when,
+                                     limit_of(arena, finding, compiler));
     buffer_add_text(&text, finding->headline);
     add_counts(&text, finding, trusted);
     for (size_t i = 0; i < finding->versions.count; i++)

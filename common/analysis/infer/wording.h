@@ -15,10 +15,16 @@ const char *words_for_setting(struct arena *arena, struct terms host, struct ter
 const char *words_for_suspect(struct arena *arena, const struct suspect *suspect,
                               struct terms host);
 
+/* What the compilers of some failures have in common. Each is NULL where they differ. */
+struct common_compiler {
+    const char *family, *version;
+};
+
 /* These fill the members that are words from the others. */
 void confounder_put_in_words(struct arena *arena, struct confounder *confounder);
-/* `trusted` is NULL, or the trusted volunteers' part of the runs inside the rule. */
-void finding_put_in_words(struct arena *arena, struct finding *finding,
-                          const struct tally *trusted);
+/* `trusted` is NULL, or the trusted volunteers' part of the runs inside the rule. `compiler` is
+ * that of its failures: of the trusted ones alone, if it is confirmed. */
+void finding_put_in_words(struct arena *arena, struct finding *finding, const struct tally *trusted,
+                          struct common_compiler compiler);
 
 #endif

@@ -46,7 +46,9 @@ static void test_one_machine_with_two_assemblers(void **state)
 
     run_two_assemblers(&scene);
     const struct finding *finding = scene_only(&scene);
-    assert_string_equal(finding->headline, "Wrong with GNU as 2.31.1 and -O3 and AVX-512F");
+    assert_string_equal(
+        finding->headline,
+        "Wrong with GNU as 2.31.1 and -O3 and AVX-512F (seen only with gcc 12.2.0)");
     assert_int_equal(finding->confounders.count, 0);
     assert_string_equal(json_text(conditions_encode(finding->conditions)),
                         "[{'factor':'assembler','op':'in','values':['gnu']},"
@@ -129,7 +131,8 @@ static void test_differs_is_not_pooled(void **state)
     scene_run(&scene, "ann/a", "gcc 12.2.0 2.40", "-O3 -flto", OUTCOME_CRASH);
     const struct findings *findings = scene_infer(&scene);
     assert_int_equal(findings->all.count, 2);
-    assert_string_equal(findings->all.items[0].headline, "Wrong or crashes with -O3");
+    assert_string_equal(findings->all.items[0].headline,
+                        "Wrong or crashes with -O3 (seen only with gcc 12.2.0)");
     assert_int_equal(findings->all.items[1].outcome_class, CLASS_DIFFERS);
     assert_int_equal(findings->all.items[1].inside.failing_runs, 1);
 }
@@ -273,6 +276,26 @@ static void test_liars_cannot_confirm(void **state)
         assert_int_equal(findings->all.items[i].status, FINDING_UNCONFIRMED);
 }
 
+static void test_a_headline_says_if_only_one_compiler_was_seen(void **state)
+{
+    (void)state;
+    struct scene scene = {0};
+
+    scene_levels(&scene, "ann/a", "gcc 12.2.0 2.40", "-O3");
+    assert_string_equal(scene_only(&scene)->headline, "Wrong with -O3 (seen only with gcc 12.2.0)");
+    scene_levels(&scene, "ann/a", "gcc 13.2.0 2.40", "-O3");
+    assert_string_equal(scene_only(&scene)->headline, "Wrong with -O3 (seen only with gcc)");
+    scene_levels(&scene, "ann/a", "clang 16.0.6", "-O3");
+    assert_string_equal(scene_only(&scene)->headline, "Wrong with -O3");
+
+    /* Nobody who is not trusted can widen what is confirmed. */
+    scene.trusted = true;
+    scene_levels(&scene, "bob/b", "gcc 13.2.0 2.40", "-O3");
+    scene_levels(&scene, "cy/c", "gcc 13.2.0 2.40", "-O3");
+    assert_string_equal(scene_only(&scene)->headline,
+                        "Wrong with -O3 (confirmed only with gcc 13.2.0)");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -289,6 +312,7 @@ int main(void)
         cmocka_unit_test(test_ids_and_dates_survive_new_evidence),
         cmocka_unit_test(test_liars_cannot_move_a_confirmed_finding),
         cmocka_unit_test(test_liars_cannot_confirm),
+        cmocka_unit_test(test_a_headline_says_if_only_one_compiler_was_seen),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
