@@ -205,7 +205,7 @@ bool fleet_fails(const struct fleet *fleet, struct setting setting)
     return fleet->cause.count && fleet_meets(fleet, fleet->cause, setting);
 }
 
-void fleet_plant(struct fleet *fleet)
+static void plant_cause(struct fleet *fleet)
 {
     for (size_t failing = 0;
          failing * 100 < fleet->settings.count || failing * 2 > fleet->settings.count;) {
@@ -236,7 +236,7 @@ struct fleet *fleet_make(struct arena *arena, struct fleet_spec spec)
     add_flag_lists(fleet);
     add_machines(fleet);
     if (spec.cause_factors)
-        fleet_plant(fleet);
+        plant_cause(fleet);
     return fleet;
 }
 

@@ -31,8 +31,6 @@ struct fleet {
 };
 
 struct fleet *fleet_make(struct arena *arena, struct fleet_spec spec);
-/* Draws a cause, in place of the one that it had. */
-void fleet_plant(struct fleet *fleet);
 /* A number below `limit`, from the fleet's own sequence. */
 size_t fleet_random(struct fleet *fleet, size_t limit);
 bool fleet_meets(const struct fleet *fleet, struct conditions conditions, struct setting setting);
