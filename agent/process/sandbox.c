@@ -218,7 +218,7 @@ static bool read_limits(const struct settings *settings, struct error *error)
     return true;
 }
 
-bool sandbox_start(const struct settings *settings, struct error *error)
+static bool start_wanted(const struct settings *settings, struct error *error)
 {
     const char *name = setting_text(settings, "sandbox");
     int wanted = name ? text_index(name, level_names, COUNT_OF(level_names)) : LEVEL_AUTO;
@@ -245,4 +245,12 @@ bool sandbox_start(const struct settings *settings, struct error *error)
     return level_start((enum level)wanted, &failure) ||
            error_set(error, "--sandbox %s does not work here: %s", level_names[wanted],
                      failure.message);
+}
+
+bool sandbox_start(const struct settings *settings, struct error *error)
+{
+    bool started = start_wanted(settings, error);
+
+    /* A proof that was cut short says nothing about the machine. */
+    return process_cancelled() ? error_set(error, "interrupted") : started;
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <seccomp.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -93,6 +94,18 @@ static void gives_way_to_other_work(void **state)
     assert_true(getpriority(PRIO_PROCESS, 0) >= 10);
 }
 
+/* Last, since a cancellation is for good. */
+static void does_not_blame_the_machine_for_an_interruption(void **state)
+{
+    struct error error;
+
+    (void)state;
+    process_catch_signals();
+    raise(SIGTERM);
+    assert_false(level_start_with(STRLIST("--sandbox", "auto"), &error));
+    assert_string_equal(error.message, "interrupted");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -101,6 +114,7 @@ int main(void)
         cmocka_unit_test(does_not_trust_a_level_that_confines_nothing),
         cmocka_unit_test(still_passes_on_no_descriptor),
         cmocka_unit_test(gives_way_to_other_work),
+        cmocka_unit_test(does_not_blame_the_machine_for_an_interruption),
     };
 
     return cmocka_run_group_tests(tests, hide_newer_calls, NULL);
