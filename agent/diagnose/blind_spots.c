@@ -28,6 +28,7 @@ static const struct blind_spot blind_spots[] = {
      "__OPTIMIZE__,__OPTIMIZE_SIZE__,__NO_INLINE__,__builtin_constant_p,__builtin_object_size,"
      "__builtin_return_address,__builtin_frame_address,compiler_options",
      ", which depends on the flags by design."},
+    {NULL, "const_cast", ". No check finds a write to an object that was declared const."},
     {NULL, "operator new", ". C++ lets a compiler leave out or merge calls of it."},
     {"time times clock clock_gettime gettimeofday getrusage omp_get_wtime* _ZNSt*clock3now* "
      "_gfortran_cpu_time* _gfortran_system_clock* _gfortran_date_and_time",

@@ -11,14 +11,30 @@ enum {
     BUILT_IN_TIMEOUT_S = 2,
 };
 
+static permit_set excuses_of(const struct variant *variant)
+{
+    permit_set excuses = 0;
+
+    for (size_t i = 0; i < variant->checks.count; i++)
+        excuses |= variant->checks.items[i].excused_by;
+    return excuses;
+}
+
 static struct judgement explain_excused(struct inquiry *inquiry)
 {
     struct judgement judgement = test_strict_floating_point(inquiry);
+    permit_set left_open =
+        PERMIT_BIT(PERMIT_IMPLEMENTATION) |
+        (inquiry->failing->got.result.permits & PERMIT_BIT(PERMIT_REDUCTION_ORDER));
 
     if (judgement.reached)
         return judgement;
-    return judge(inquiry, CAUSE_TEST_TOO_STRICT, COMPONENT_NONE,
-                 "Not a bug: the language leaves this value open, so both answers are valid.");
+    if (excuses_of(inquiry->variant) & left_open)
+        return judge(inquiry, CAUSE_TEST_TOO_STRICT, COMPONENT_NONE,
+                     "Not a bug: the language leaves this value open, so both answers are valid.");
+    return judge(inquiry, CAUSE_UNDETERMINED, COMPONENT_NONE,
+                 "The manifest excuses this value by a liberty that the flags grant, but no build "
+                 "without that liberty was seen to pass, so something else may be wrong.");
 }
 
 static struct judgement test_permits(struct inquiry *inquiry)
@@ -70,15 +86,6 @@ static void narrow(permit_set *permits, permit_set to)
 {
     if (*permits & to)
         *permits &= to;
-}
-
-static permit_set excuses_of(const struct variant *variant)
-{
-    permit_set excuses = 0;
-
-    for (size_t i = 0; i < variant->checks.count; i++)
-        excuses |= variant->checks.items[i].excused_by;
-    return excuses;
 }
 
 /* Of the permits that strict floating point took away, names those that can be the one at work. */

@@ -23,7 +23,8 @@
  *
  * - The sanitizers could not finish, or change the answer without a report. It is then not
  *   cleared, or depends on addresses or unset memory. No sanitizer is run on GPU code.
- * - A warning such as -Wreturn-type or -Wformat hints at a fault that no sanitizer finds.
+ * - A warning such as -Wreturn-type, -Wformat or -Wcast-qual hints at a fault that no sanitizer
+ *   finds. So does a struct with padding, in a program that reads memory as bytes.
  * - It has inline assembly, setjmp, a signal handler or threads of its own. No check verifies
  *   constraints, `volatile` or locking.
  * - It uses the likes of fesetround or __OPTIMIZE__, its own operator new, or a clock where

@@ -13,7 +13,7 @@
 
 #define C_WEAK_WARNINGS                                                                            \
     "-Werror=return-type -Werror=main -Werror=format -Werror=nonnull -Werror=address "             \
-    "-Werror=array-bounds -Werror=implicit-function-declaration"
+    "-Werror=array-bounds -Werror=implicit-function-declaration -Werror=cast-qual"
 
 static const struct permit_cure gcc_permit_cures[] = {
     {"-ffp-contract=off", CONTRACT},
@@ -103,6 +103,7 @@ static const struct repertoire gcc = {
                    "-fno-expensive-optimizations -fno-tree-loop-optimize",
     .lists_optimizations = true,
     .swaps_binutils = true,
+    .padding_warning = "-Werror=padded",
     .heap_arrays = "-fno-stack-arrays",
     .definers = {gcc_definers, gfortran_definers},
     .sanitizers = {C_SANITIZERS, "-fcheck=bounds,do,mem,pointer " C_SANITIZERS},
@@ -110,7 +111,8 @@ static const struct repertoire gcc = {
                  "-Werror=uninitialized -Werror=aliasing"},
     .poison = {"-ftrivial-auto-var-init=pattern",
                "-finit-real=nan -finit-integer=-19088743 -finit-logical=true"},
-    .weak_warnings = {C_WEAK_WARNINGS " -Werror=restrict", "-Werror=return-type"},
+    .weak_warnings = {C_WEAK_WARNINGS " -Werror=restrict -Werror=discarded-qualifiers",
+                      "-Werror=return-type"},
 };
 
 static const struct repertoire clang = {
@@ -126,11 +128,13 @@ static const struct repertoire clang = {
                     "-fno-optimize-sibling-calls -fno-jump-tables",
     .broad_cures = "-fno-delete-null-pointer-checks -fno-builtin -fno-inline",
     .swaps_binutils = true,
+    .padding_warning = "-Werror=padded",
     .definers = {clang_definers},
     .sanitizers = {C_SANITIZERS},
     .warnings = {"-Werror=uninitialized -Werror=unsequenced -Werror=return-stack-address"},
     .poison = {"-ftrivial-auto-var-init=pattern"},
-    .weak_warnings = {C_WEAK_WARNINGS " -Werror=null-dereference"},
+    .weak_warnings = {C_WEAK_WARNINGS " -Werror=null-dereference "
+                                      "-Werror=incompatible-pointer-types-discards-qualifiers"},
 };
 
 static const struct repertoire flang = {
@@ -169,5 +173,5 @@ const struct repertoire *repertoire_of(const struct toolchain *toolchain)
 
 size_t repertoire_side(enum language language)
 {
-    return language == LANGUAGE_FORTRAN || language == LANGUAGE_CUDA_FORTRAN;
+    return language_is_fortran(language);
 }

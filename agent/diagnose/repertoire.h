@@ -31,7 +31,8 @@ struct repertoire {
     const char *broad_cures;  /* that turn off many, or one that many others depend on */
     bool lists_optimizations; /* with -Q --help=optimizers */
     bool swaps_binutils;
-    const char *heap_arrays; /* for Fortran */
+    const char *heap_arrays;     /* for Fortran */
+    const char *padding_warning; /* for C and C++ */
     /* For C and C++, then for Fortran. */
     const struct definer *definers[2];
     const char *sanitizers[2], *warnings[2], *poison[2];

@@ -16,7 +16,8 @@ bool sources_mention(struct file_set texts, struct strlist words)
 
             for (const char *at = text; (at = strcasestr(at, word)); at++)
                 if ((at == text || !is_word_character(at[-1])) &&
-                    !is_word_character(at[strlen(word)]))
+                    !(is_word_character(at[strlen(word) - 1]) &&
+                      is_word_character(at[strlen(word)])))
                     return true;
         }
     return false;

@@ -203,6 +203,25 @@ struct judgement test_definers(struct inquiry *inquiry)
     return doubt.reached ? doubt : take_restrict_away(inquiry);
 }
 
+/* No sanitizer finds a read of padding, which an assignment may copy or not. */
+static const char *padding_doubt(struct inquiry *inquiry)
+{
+    struct strlist byte_reads =
+        strlist_split(inquiry->arena,
+                      "memcmp,bcmp,fwrite,write,reinterpret_cast,char*)&,char *)&,unsigned char*,"
+                      "unsigned char *,uint8_t*,uint8_t *",
+                      ",");
+
+    if (language_is_fortran(inquiry->variant->language) || !inquiry->repertoire->padding_warning ||
+        !sources_mention(inquiry->texts, byte_reads) ||
+        !first_warning(inquiry, STRLIST(inquiry->repertoire->padding_warning),
+                       "with padding in a struct as an error"))
+        return NULL;
+    return "It has a struct with padding, which -Wpadded shows, and reads memory as bytes. The "
+           "value of padding is unspecified, so compare, hash or write such a struct by its "
+           "members.";
+}
+
 const char *program_doubt(struct inquiry *inquiry)
 {
     const struct sighting *checked = inquiry->sanitized;
@@ -225,5 +244,5 @@ const char *program_doubt(struct inquiry *inquiry)
                                   "The compiler warns of what may be undefined behaviour, so mend "
                                   "that first: %s",
                                   warning)
-                   : NULL;
+                   : padding_doubt(inquiry);
 }

@@ -128,16 +128,37 @@ static void check_runtimes(struct lint *lint, const struct variant *variant)
                  variant->name);
 }
 
-static void check_arguments(struct lint *lint, const struct variant *variant)
+static bool seems_opened(const struct subject *subject, const char *path)
 {
-    for (size_t i = 0; i < variant->arguments.count; i++) {
-        const struct file *named = file_set_find(variant->sources, variant->arguments.items[i]);
+    bool named = false;
 
-        if (named && named != variant->input && !file_set_find(variant->data, named->path))
-            lint_add(lint, LINT_WARNING,
-                     "variant %s: the program can open \"%s\" only if it is listed in \"data\"",
-                     variant->name, named->path);
+    for (size_t i = 0; i < subject->literals.all.count && !looks_like_source(path); i++) {
+        const struct literal *literal = &subject->literals.all.items[i];
+
+        if (text_equal(literal->text, path) && text_equal(literal->taker, "include"))
+            return false;
+        named |= text_equal(literal->text, path);
     }
+    return named || strlist_has(subject->variant->arguments, path);
+}
+
+static void check_file(const struct subject *subject, const struct file *source)
+{
+    const struct variant *variant = subject->variant;
+    json_t *as_text = json_stringn(source->data, source->size);
+
+    if (!is_used(subject, source))
+        lint_add(subject->lint, LINT_WARNING, "variant %s: \"%s\" is neither compiled nor included",
+                 variant->name, source->path);
+    if (source != variant->input && !file_set_find(variant->data, source->path) &&
+        seems_opened(subject, source->path))
+        lint_add(subject->lint, LINT_WARNING,
+                 "variant %s: the program can open \"%s\" only if it is listed in \"data\"",
+                 variant->name, source->path);
+    if (!as_text)
+        lint_add(subject->lint, LINT_WARNING,
+                 "\"%s\" must be saved as UTF-8 before it can be proposed", source->path);
+    json_decref(as_text);
 }
 
 static void lint_variant(struct lint *lint, const struct variant *variant)
@@ -157,12 +178,9 @@ static void lint_variant(struct lint *lint, const struct variant *variant)
             check_report(&subject, literal);
     }
     for (size_t i = 0; i < sources.count; i++)
-        if (!is_used(&subject, &sources.items[i]))
-            lint_add(lint, LINT_WARNING, "variant %s: \"%s\" is neither compiled nor included",
-                     variant->name, sources.items[i].path);
+        check_file(&subject, &sources.items[i]);
     find_unreported_checks(&subject);
     check_runtimes(lint, variant);
-    check_arguments(lint, variant);
 }
 
 void lint_sources(struct lint *lint, const struct reproducer *reproducer)

@@ -38,7 +38,7 @@ static void decode_sources(const struct field *field, struct file_set files,
         if (text_starts(names.items[i], "culprit."))
             field_fail(&item, "the name \"%s\" belongs to the harness", names.items[i]);
         if (memchr(file->data, '\0', file->size))
-            field_fail(&item, "\"%s\" is not UTF-8 text; if it is UTF-16, save it again",
+            field_fail(&item, "\"%s\" is binary or UTF-16, and a reproducer holds only UTF-8 text",
                        names.items[i]);
         sources[i] = (struct file){.path = names.items[i], .size = file->size};
         sources[i].data = text_from_file(field->arena, file->data, &sources[i].size);

@@ -60,6 +60,8 @@ function gccAlone() {
 for (const [file, flags, summary] of [
   ["unrelated-addresses.c", "-O2", /compare unrelated addresses/],
   ["missing-return.c", "-O1", /return-type/],
+  ["written-constant.c", "-O2", /cast-qual/],
+  ["compared-padding.c", "-O2", /padding/],
   ["clobbered.c", "-O1", /setjmp.*volatile/],
   ["signal-flag.c", "-O1", /signal handler/],
   ["rounding-mode.c", "-O1", /fesetround.*-frounding-math/],

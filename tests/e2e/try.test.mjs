@@ -1,6 +1,6 @@
 // What `try` takes and gives: inputs, references, reports, saved reproducers and scripts.
 import assert from "node:assert/strict";
-import { chmodSync, existsSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, chmodSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { cpuFeatures } from "./support/catalogue.mjs";
@@ -62,6 +62,15 @@ test("--data gives each run its own copy of a file, and goes into reports and re
   manifest.variants[0].data = ["a.dat"];
   writeFileSync(join(cwd, "my-case/manifest.json"), JSON.stringify(manifest));
   assert.match((await agent(["lint", "my-case/manifest.json"], { cwd })).stdout, /^my-case\/manifest.json: warning: .*can open "b.dat" only if/);
+
+  delete manifest.variants[0].data;
+  writeFileSync(join(cwd, "my-case/manifest.json"), JSON.stringify(manifest));
+  appendFileSync(join(cwd, "my-case/sum.c"), Buffer.from("/* caf\xe9 */\n", "latin1"));
+  const warnings = (await agent(["lint", "my-case"], { cwd })).stdout;
+  assert.match(warnings, /can open "a.dat" only if/);
+  assert.match(warnings, /"sum.c" must be saved as UTF-8/);
+  const starved = await agentJson([...run.filter((word) => word !== "--no-diagnose"), "--flags=-O0"], { cwd, home });
+  assert.equal(starved.diagnoses[0].cause, "undetermined", starved.diagnoses[0].summary);
 
   const report = await tryIn(cwd, ...args, "--data=raw.bin", "--data=manifest.json", "--markdown", "--save=other");
   assert.match(report.stdout, /a\.dat:\n\n```\n1e30\n[^]*raw\.bin \(2 bytes\) cannot be quoted/);
