@@ -168,6 +168,9 @@ struct reply value_list(struct request *request)
             !filter_admits(&request->filter, view->dictionary, DIMENSION_REVISION, revision))
             continue;
         struct filter filter = filter_with_revision(view->arena, request->filter, revision);
+        /* What never ran has no values, but many readings, since every log is another. */
+        filter = filter_with(view->arena, filter, "outcome", FILTER_NOT,
+                             STRLIST("compiler-crash", "build-error", "skipped"));
         load_revision(&survey, &filter);
         for (size_t i = 0; i < revision->input.variant->checks.count; i++)
             json_array_append_new(

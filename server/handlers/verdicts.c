@@ -35,6 +35,7 @@ struct inquiry {
     const struct setup *setup;
     struct hearing trusted, everyone;
     struct source same_family;
+    bool has_trusted;          /* some trusted volunteer has run that family */
     struct source fewer_flags; /* failures of the same compiler with some of the flags */
 };
 
@@ -241,7 +242,8 @@ static void add_support(const struct inquiry *inquiry, const struct member *revi
 {
     struct counts all = open_answer(inquiry, &inquiry->everyone, revision).counts;
 
-    answer->support = support_of(inquiry->view, answer->filter, answer->verdict == AFFECTED);
+    if (inquiry->has_trusted)
+        answer->support = support_of(inquiry->view, answer->filter, answer->verdict == AFFECTED);
     if (!answer->filter.trusted_only && answer->support.status == FINDING_CONFIRMED)
         answer->support.status = FINDING_UNCONFIRMED;
     if (text_equal(answer->basis, "finding") &&
@@ -331,6 +333,9 @@ const struct answer *verdicts_decide(const struct view *view, const struct listi
     inquiry.same_family =
         count_source(view, filter_with_value(view->arena, (struct filter){0}, "compiler",
                                              setup->toolchain.compiler.family));
+    struct filter trusted = inquiry.same_family.filter;
+    trusted.trusted_only = true;
+    inquiry.has_trusted = find_any(view->index, &trusted);
     if (setup->has_flags)
         inquiry.fewer_flags = count_source(view, setup_failures_with_fewer_flags(view, setup));
     for (size_t i = 0; i < catalogue->reproducers.count; i++)

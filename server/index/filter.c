@@ -115,73 +115,116 @@ static void mark_words(struct arena *arena, struct selection *selection, struct 
     }
 }
 
-static void mark_members(struct selection *selection, const struct filter *filter,
-                         const struct dictionary *dictionary, enum dimension dimension)
+static void mark_revisions(struct selection *selection, const struct filter *filter,
+                           const struct dictionary *dictionary)
 {
-    bool any = false;
-
-    for (uint32_t id = 0; id < dictionary->members[dimension].count; id++) {
-        const struct member *member = dictionary->members[dimension].items[id];
-        uint8_t *mark = &selection->marks[dimension][id];
+    for (uint32_t id = 0; id < dictionary->members[DIMENSION_REVISION].count; id++) {
+        const struct member *member = dictionary->members[DIMENSION_REVISION].items[id];
+        uint8_t *mark = &selection->marks[DIMENSION_REVISION][id];
 
         if (!member)
             continue;
         if (member->input.variant)
             *mark |= words_in_text(filter->words, member->input.variant->reproducer->title);
-        if (member->hidden || member->state > filter->reach ||
-            (filter->trusted_only && dimension == DIMENSION_ENVIRONMENT && !member->trusted))
+        if (member->state > filter->reach)
             *mark |= MARK_REFUSED;
-        any |= !(*mark & MARK_REFUSED);
-        /* Rollups leave out what is hidden or not current, so refusing it narrows nothing. */
+        /* Rollups leave out what is not current, so refusing it narrows nothing. */
         if (member->state != REVISION_CURRENT)
             selection->needs_rows |= !(*mark & MARK_REFUSED);
-        else if (*mark && !member->hidden)
-            selection->narrowed |= DIMENSION_BIT(dimension);
+        else if (*mark)
+            selection->narrowed |= DIMENSION_BIT(DIMENSION_REVISION);
     }
-    selection->empty |= !any;
 }
 
-/* Where each chip's environments are marked alike, any one of them can stand for the rest. */
-static void choose_stand_ins(struct selection *selection, const struct dictionary *dictionary)
+/* Rollups leave out the hidden ones too. Where each chip's others are marked alike, any one of them
+ * can stand for the rest. */
+static void mark_environments(struct selection *selection, const struct filter *filter,
+                              const struct dictionary *dictionary)
 {
-    const uint8_t *marks = selection->marks[DIMENSION_ENVIRONMENT];
-    bool alike = true;
+    struct member *const *members = dictionary->members[DIMENSION_ENVIRONMENT].items;
+    size_t count = dictionary->members[DIMENSION_ENVIRONMENT].count;
+    uint8_t *marks = selection->marks[DIMENSION_ENVIRONMENT], any = 0;
+    uint32_t *stand_ins = selection->stand_ins;
+    bool alike = true, trusted_only = filter->trusted_only;
 
-    for (uint32_t id = 0; id < dictionary->members[DIMENSION_ENVIRONMENT].count; id++) {
-        const struct member *member = dictionary->members[DIMENSION_ENVIRONMENT].items[id];
+    for (uint32_t id = 0; id < count; id++) {
+        const struct member *member = members[id];
 
-        if (!member || member->hidden)
+        if (!member)
             continue;
-        uint32_t *stand_in = &selection->stand_ins[member->chip];
-        alike &= !*stand_in || marks[*stand_in] == marks[id];
-        *stand_in = id;
+        if (member->hidden) {
+            marks[id] |= MARK_REFUSED;
+            continue;
+        }
+        uint8_t mark = marks[id] |= trusted_only && !member->trusted ? MARK_REFUSED : 0;
+        if (!stand_ins[member->chip])
+            stand_ins[member->chip] = id;
+        alike &= marks[stand_ins[member->chip]] == mark;
+        any |= mark;
     }
-    if (alike && selection->narrowed & DIMENSION_BIT(DIMENSION_ENVIRONMENT))
-        selection->narrowed ^= DIMENSION_BIT(DIMENSION_ENVIRONMENT) | CHIP_BIT;
+    if (any)
+        selection->narrowed |= alike ? CHIP_BIT : DIMENSION_BIT(DIMENSION_ENVIRONMENT);
 }
 
-/* Many members share a value, so the clause is decided once for each value that stands alone. */
+static void mark_members(struct selection *selection, const struct filter *filter,
+                         const struct dictionary *dictionary, enum dimension dimension)
+{
+    size_t count = dictionary->members[dimension].count, id = 0;
+    const uint8_t *marks = selection->marks[dimension];
+
+    if (dimension == DIMENSION_REVISION)
+        mark_revisions(selection, filter, dictionary);
+    else if (dimension == DIMENSION_ENVIRONMENT)
+        mark_environments(selection, filter, dictionary);
+    /* Marks differ from 0 if the first does, or any from the one before it. */
+    else if (marks[0] || memcmp(marks, marks + 1, count - 1) != 0)
+        selection->narrowed |= DIMENSION_BIT(dimension);
+    while (id < count && (!dictionary->members[dimension].items[id] || marks[id] & MARK_REFUSED))
+        id++;
+    selection->empty |= id == count;
+}
+
+/* For a clause that is not FILTER_ALL. Many members share a value, so it is decided once for each
+ * value. */
+static void mark_values(struct arena *arena, uint8_t *marks, const struct clause *clause,
+                        const struct dictionary *dictionary)
+{
+    enum dimension dimension = factor_dimension(clause->factor);
+    const struct vocabulary *vocabulary = dictionary_vocabulary(dictionary, clause->factor);
+    struct member *const *members = dictionary->members[dimension].items;
+    const uint32_t *sole_terms = vocabulary->sole_terms.items;
+    bool *met = ARENA_ARRAY(arena, bool, vocabulary->texts.count);
+    bool wanted = clause->op != FILTER_NOT;
+
+    for (size_t term = 0; term < vocabulary->texts.count; term++)
+        for (size_t v = 0; v < clause->values.count && !met[term]; v++)
+            met[term] =
+                text_meets(vocabulary->texts.items[term], clause->op, clause->values.items[v]);
+    for (size_t id = 0, count = vocabulary->sole_terms.count; id < count; id++) {
+        if (!members[id] || marks[id] & MARK_REFUSED)
+            continue;
+        bool has = sole_terms[id] != SEVERAL_TERMS && met[sole_terms[id]];
+        if (sole_terms[id] == SEVERAL_TERMS) {
+            struct term_ids terms = member_terms(members[id], clause->factor);
+
+            for (size_t t = 0; t < terms.count; t++)
+                has |= met[terms.ids[t]];
+        }
+        marks[id] |= has == wanted ? 0 : MARK_REFUSED;
+    }
+}
+
 static void mark_clause(struct arena *arena, struct selection *selection,
                         const struct clause *clause, const struct dictionary *dictionary)
 {
-    enum { UNDECIDED, ADMITTED, REFUSED };
-    enum dimension dimension = factor_dimension(clause->factor);
-    const struct vocabulary *vocabulary = dictionary_vocabulary(dictionary, clause->factor);
-    uint8_t *by_term = ARENA_ARRAY(arena, uint8_t, vocabulary->texts.count);
+    uint8_t *marks = selection->marks[factor_dimension(clause->factor)];
 
-    for (uint32_t id = 0; id < dictionary->members[dimension].count; id++) {
-        const struct member *member = dictionary->members[dimension].items[id];
-        uint8_t *mark = &selection->marks[dimension][id], own = UNDECIDED;
-
-        if (!member || *mark & MARK_REFUSED)
-            continue;
-        uint32_t term = vocabulary->sole_terms.items[id];
-        uint8_t *verdict = term == SEVERAL_TERMS ? &own : &by_term[term];
-        if (*verdict == UNDECIDED)
-            *verdict = clause_admits(clause, dictionary, member) ? ADMITTED : REFUSED;
-        if (*verdict == REFUSED)
-            *mark |= MARK_REFUSED;
-    }
+    if (clause->op != FILTER_ALL)
+        mark_values(arena, marks, clause, dictionary);
+    for (size_t v = 0; clause->op == FILTER_ALL && v < clause->values.count; v++)
+        mark_values(arena, marks,
+                    &(struct clause){clause->factor, FILTER_ANY, {&clause->values.items[v], 1}},
+                    dictionary);
 }
 
 /* The ranges alone give the same answer, but would be looked for in every block. */
@@ -227,6 +270,7 @@ struct selection filter_select(struct arena *arena, const struct filter *filter,
     for (int dimension = 0; dimension < FACTOR_DIMENSIONS; dimension++)
         selection.marks[dimension] =
             ARENA_ARRAY(arena, uint8_t, dictionary->members[dimension].count);
+    selection.stand_ins = ARENA_ARRAY(arena, uint32_t, dictionary->chips.count);
     for (size_t i = 0; filter->words.count && i < factor_count; i++)
         mark_words(arena, &selection, filter->words, dictionary, &factors[i]);
     if (filter->ranged)
@@ -237,9 +281,6 @@ struct selection filter_select(struct arena *arena, const struct filter *filter,
                 mark_clause(arena, &selection, &filter->clauses.items[k], dictionary);
         mark_members(&selection, filter, dictionary, smallest_first[i]);
     }
-    selection.stand_ins = ARENA_ARRAY(arena, uint32_t, dictionary->chips.count);
-    if (!selection.empty)
-        choose_stand_ins(&selection, dictionary);
     select_ids(arena, &selection, filter);
     return selection;
 }

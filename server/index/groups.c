@@ -5,7 +5,8 @@
 #include "server/index/keys.h"
 #include "server/index/scan.h"
 
-enum { COUNTERS_MAX = 1 << 20 };
+/* Clearing and collecting the second number of counters takes as long as hashing one row. */
+enum { COUNTERS_MAX = 1 << 20, COUNTERS_PER_ROW = 16 };
 
 struct classes {
     uint32_t *of;         /* by member id */
@@ -105,7 +106,8 @@ static void add_slice_to_counters(void *context, struct slice slice)
                  builds.of[slice.pairs[i].build] * builds.stride]++;
 }
 
-static void place_counters(struct arena *arena, struct grouping *grouping)
+static void place_counters(struct arena *arena, const struct index *index,
+                           const struct selection *selection, struct grouping *grouping)
 {
     /* Those that vary within a block come first, so that its counters lie together. */
     static const enum dimension order[FACTOR_DIMENSIONS] = {DIMENSION_BUILD, DIMENSION_ENVIRONMENT,
@@ -119,6 +121,8 @@ static void place_counters(struct arena *arena, struct grouping *grouping)
         if (count > COUNTERS_MAX)
             return;
     }
+    if (!rows_cost_more(index, selection, count / COUNTERS_PER_ROW))
+        return;
     grouping->counters = ARENA_ARRAY(arena, uint32_t, count);
     grouping->counter_count = count;
 }
@@ -166,7 +170,7 @@ struct cells count_groups(struct arena *arena, const struct index *index,
         needed |= factor_needs(by.items[i]);
     }
     if (!(whole & DIMENSION_BIT(DIMENSION_READING)))
-        place_counters(arena, &grouping);
+        place_counters(arena, index, &selection, &grouping);
 
     const struct rollup *rollup = scan_plan(index, &selection, needed);
     if (rollup)

@@ -21,8 +21,7 @@ static uint8_t shared_marks(const struct selection *selection, const struct bloc
            selection->marks[DIMENSION_OUTCOME][block->outcome];
 }
 
-static bool rows_cost_more(const struct index *index, const struct selection *selection,
-                           size_t limit)
+bool rows_cost_more(const struct index *index, const struct selection *selection, size_t limit)
 {
     size_t cost = 0;
 

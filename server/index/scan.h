@@ -4,6 +4,9 @@
 
 #include "server/index/count.h"
 
+/* Whether a scan of the selection's blocks takes longer than reading so many rows. */
+bool rows_cost_more(const struct index *index, const struct selection *selection, size_t limit);
+
 /* The rollup that is cheapest to read for the dimensions, or NULL if the rows are. */
 const struct rollup *scan_plan(const struct index *index, const struct selection *selection,
                                dimension_set dimensions);

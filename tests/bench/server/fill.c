@@ -7,11 +7,14 @@
 #include "common/base/clock.h"
 #include "server/store/private.h"
 #include "server/store/records.h"
+#include "server/store/standing.h"
 #include "tests/bench/server/fleet.h"
 #include "tests/bench/server/tools.h"
 
 /* More than the cores, so that uploads share commits. */
 enum { THREADS = 8 };
+/* Findings and verdicts are worked out twice where some volunteers are trusted. */
+enum { TRUSTED_ONE_IN = 10 };
 
 struct filling {
     const struct fleet *fleet;
@@ -44,7 +47,8 @@ static bool register_all(struct arena *arena, struct filling *filling, const cha
             break;
         filling->volunteers[i] = volunteer_by_token(&view, registration.token);
         buffer_printf(&tokens, "%s\n", registration.token);
-        ok = view_close(&view, error);
+        ok = view_close(&view, error) && store_trust(filling->store, filling->volunteers[i],
+                                                     i % TRUSTED_ONE_IN == 1, NULL, error);
     }
     ok = ok && file_write(path, tokens.data, tokens.size, 0600, error);
     buffer_free(&tokens);
