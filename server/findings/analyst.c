@@ -1,5 +1,6 @@
 #include "server/findings/analyst.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -13,6 +14,8 @@
 
 /* It rests as long as its last round took, within these bounds, to leave the cores to requests. */
 enum { REST_MS_MIN = 200, REST_MS_MAX = 3000 };
+/* Inference over so many results takes tens of megabytes. */
+enum { MANY_RESULTS = 200000 };
 
 struct subject {
     uint32_t revision;
@@ -68,6 +71,9 @@ static bool analyse(struct analyst *analyst, struct subject *subject, struct are
         return false;
     if (changes == subject->changes)
         return true;
+    /* That memory is mapped afresh, so what lies free in the heaps would only add to the peak. */
+    if (evidence.observations.count > MANY_RESULTS)
+        malloc_trim(0);
 
     struct findings_options options = {.machines_confirm =
                                            store_policy(analyst->store)->machines_confirm,

@@ -72,7 +72,7 @@ void block_free(struct block *block)
 
 static uint32_t packed_capacity(const struct block *block)
 {
-    return block->count + block->count / 16 + 4;
+    return block->count + block->count / 32 + 4;
 }
 
 void *blocks_pack(struct block *blocks, size_t count)

@@ -119,7 +119,7 @@ void index_pack(struct index *index, uint32_t revision)
     void *old = partition->pack;
 
     partition->pack = blocks_pack(partition->blocks.items, partition->blocks.count);
-    partition->pack_due = partition->added + partition->added / 32 + 64;
+    partition->pack_due = partition->added + partition->added / 64 + 64;
     free(old);
 }
 
