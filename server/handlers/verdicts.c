@@ -246,7 +246,7 @@ static void add_support(const struct inquiry *inquiry, const struct member *revi
         answer->support = support_of(inquiry->view, answer->filter, answer->verdict == AFFECTED);
     if (!answer->filter.trusted_only && answer->support.status == FINDING_CONFIRMED)
         answer->support.status = FINDING_UNCONFIRMED;
-    if (text_equal(answer->basis, "finding") &&
+    if (answer->findings.count && text_equal(answer->basis, "finding") &&
         answer->findings.items[0]->status == FINDING_DISPUTED)
         answer->support.status = answer->findings.items[0]->status;
     if (answer->verdict == NOT_AFFECTED)
