@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/analysis/infer/permits.h"
 #include "common/analysis/infer/verdict.h"
 #include "common/analysis/infer/wording.h"
 #include "common/base/text.h"
@@ -180,12 +181,16 @@ static void hear_witnesses(const struct lesson *lesson, const struct rule *rule,
 void explain_rule(struct arena *arena, const struct lesson *lesson, size_t index,
                   struct finding *finding)
 {
-    const struct rule *rule = &lesson->set.rules[index];
+    struct rule fair = lesson->set.rules[index], *rule = &fair;
     struct scale *scale = lesson->scale;
 
     scale_reset(scale);
     *finding = (struct finding){.outcome_class = scale->class};
+    struct strlist permits = permits_name_fairly(scale, rule);
     finding->conditions = rule_export(arena, rule);
+    for (size_t i = 0; i < permits.count; i++)
+        conditions_add(arena, &finding->conditions, factor_find("permit"), CONDITION_ALL,
+                       permits.items[i]);
     hear_witnesses(lesson, rule, finding);
 
     struct inside inside = look_inside(lesson, rule);

@@ -82,16 +82,19 @@ static struct demand *add_demand(struct probe *probe, const struct factor *facto
     return &probe->demands[probe->demand_count - 1];
 }
 
-/* A version's condition comes straight after its family's, and joins that demand. */
+/* A version's condition comes straight after its family's, and joins that demand. Permits are
+ * listed together when they only came together, so they are one demand. */
 static void split_demands(struct arena *arena, struct conditions conditions, struct probe *probe)
 {
     struct demand *demand = NULL;
 
     for (size_t i = 0; i < conditions.count; i++) {
         const struct condition *condition = &conditions.items[i];
+        bool apart =
+            condition->op != CONDITION_IN && !text_equal(condition->factor->name, "permit");
 
         for (size_t v = 0; v < condition->values.count; v++) {
-            if (!demand || condition->op != CONDITION_IN || (v == 0 && !condition->factor->within))
+            if (!demand || (v == 0 ? !condition->factor->within : apart))
                 demand = add_demand(probe, condition->factor);
             demand->factor = condition->factor;
             conditions_add(arena, &demand->conditions, condition->factor, condition->op,

@@ -296,6 +296,29 @@ static void test_a_headline_says_if_only_one_compiler_was_seen(void **state)
                         "Wrong with -O3 (confirmed only with gcc 13.2.0)");
 }
 
+static void test_permits_that_only_came_together_are_not_told_apart(void **state)
+{
+    (void)state;
+    static const struct reproducer reproducer = {.id = "sum"};
+    struct variant variant = {&reproducer, "host", "1"};
+    struct scene scene = {.evidence.variant = &variant};
+
+    LIST_PUSH(test_arena, &variant.checks)->excused_by = PERMIT_BIT(PERMIT_CONTRACT) |
+                                                         PERMIT_BIT(PERMIT_REASSOCIATE) |
+                                                         PERMIT_BIT(PERMIT_APPROXIMATE);
+    scene_levels(&scene, "ann/a", "gcc 12.2.0 2.40", NULL);
+    scene_run(&scene, "ann/a", "gcc 12.2.0 2.40", "-O2 -flto -ffast-math", OUTCOME_DIFFERS);
+    scene_run(&scene, "ann/a", "gcc 12.2.0 2.40", "-O3 -flto -ffast-math", OUTCOME_DIFFERS);
+    assert_string_equal(scene_only(&scene)->when, "-ffast-math");
+
+    scene_run(&scene, "ann/a", "gcc 12.2.0 2.40", "-Ofast", OUTCOME_DIFFERS);
+    assert_string_equal(scene_only(&scene)->when,
+                        "flags that permit approximate functions and reassociation");
+
+    scene_diagnose(&scene, COMPONENT_NONE, "-fno-associative-math");
+    assert_string_equal(scene_only(&scene)->when, "flags that permit reassociation");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -313,6 +336,7 @@ int main(void)
         cmocka_unit_test(test_liars_cannot_move_a_confirmed_finding),
         cmocka_unit_test(test_liars_cannot_confirm),
         cmocka_unit_test(test_a_headline_says_if_only_one_compiler_was_seen),
+        cmocka_unit_test(test_permits_that_only_came_together_are_not_told_apart),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
