@@ -12,11 +12,15 @@
 #include "agent/runner/history.h"
 #include "agent/runner/premises.h"
 #include "common/base/clock.h"
-#include "common/base/hash.h"
 #include "common/base/log.h"
+#include "common/base/text.h"
 
 /* The part of a budget that is kept for diagnoses, once something has failed. */
 enum { DIAGNOSIS_PERCENT = 25 };
+
+/* Destinations that have a history, beside each server. */
+#define TO_FILES "files"
+#define TO_STREAMS "streams"
 
 struct survey {
     const struct settings *settings;
@@ -27,42 +31,52 @@ struct survey {
     struct progress progress;
     int64_t deadline_ms; /* INT64_MAX without a budget */
     int64_t diagnosis_ms;
-    bool only_new;
+    const char *out; /* NULL if no file is written */
+    bool as_json, diagnoses, has_budget, only_new;
     enum outcome *outcomes; /* for each trial; OUTCOME_PASS until it has run */
     atomic_bool has_failures;
     struct failure_groups failures;
 };
 
+/* Failures that lack only a diagnosis go last, or one that never fits would hold up the rest. */
 static void leave_out_what_is_known(struct survey *survey)
 {
     struct plan *plan = &survey->plan;
+    LIST(struct trial) undiagnosed = {0};
     struct arena arena = {0};
     size_t kept = 0;
 
-    for (size_t i = 0; i < plan->trials.count; i++)
-        if (!history_has(&survey->history,
-                         history_key(survey->lab, &arena, &plan->trials.items[i])))
-            plan->trials.items[kept++] = plan->trials.items[i];
+    for (size_t i = 0; i < plan->trials.count; i++) {
+        struct trial trial = plan->trials.items[i];
+        enum history_stage stage =
+            history_stage_of(&survey->history, history_key(survey->lab, &arena, &trial));
+
+        if (stage == HISTORY_UNTRIED)
+            plan->trials.items[kept++] = trial;
+        else if (stage == HISTORY_UNDIAGNOSED && survey->diagnoses)
+            *LIST_PUSH(&arena, &undiagnosed) = trial;
+    }
+    for (size_t i = 0; i < undiagnosed.count; i++)
+        plan->trials.items[kept++] = undiagnosed.items[i];
     if (kept < plan->trials.count)
         log_note("Leaving out %s that earlier runs have; --again repeats them.",
                  count_of(&arena, plan->trials.count - kept, "result"));
+    if (undiagnosed.count)
+        log_note("Going back to %s that earlier runs did not diagnose.",
+                 count_of(&arena, undiagnosed.count, "failure"));
     plan->trials.count = kept;
     arena_free(&arena);
 }
 
-/* What gave no evidence is tried again each time, since its cause may have been mended. It is news
- * only if its reason has changed. */
-static bool remember(struct survey *survey, struct arena *arena, const struct trial *trial,
-                     const struct result *result)
+/* So that later runs go on with whatever this one's budget does not reach. */
+static void start_over(struct survey *survey)
 {
-    struct hash hash;
-    const char *key = history_key(survey->lab, arena, trial);
+    struct arena arena = {0};
 
-    if (outcome_is_evidence(result->outcome))
-        return history_add(&survey->history, key);
-    hash_start(&hash);
-    hash_add_list(&hash, STRLIST(key, result->reason));
-    return history_add(&survey->history, hash_finish(&hash, arena));
+    for (size_t i = 0; i < survey->plan.trials.count; i++)
+        history_drop(&survey->history,
+                     history_key(survey->lab, &arena, &survey->plan.trials.items[i]));
+    arena_free(&arena);
 }
 
 static bool run_trial(void *context, struct arena *arena, size_t index)
@@ -79,9 +93,13 @@ static bool run_trial(void *context, struct arena *arena, size_t index)
     if (outcome_misbehaves(outcome.result.outcome))
         survey->has_failures = true;
     progress_step(&survey->progress, outcome_misbehaves(outcome.result.outcome));
-    if (!remember(survey, arena, trial, &outcome.result) && survey->only_new)
-        return true;
-    return journal_add_result(&survey->journal, (int64_t)index, trial, &outcome);
+    bool is_news = history_add_result(&survey->history, history_key(survey->lab, arena, trial),
+                                      &outcome.result);
+    if (is_news || !survey->only_new)
+        return journal_add_result(&survey->journal, (int64_t)index, trial, &outcome);
+    if (outcome_misbehaves(outcome.result.outcome))
+        journal_hold_result(&survey->journal, (int64_t)index, trial, &outcome);
+    return true;
 }
 
 static void run_trials(struct survey *survey)
@@ -104,19 +122,34 @@ static void run_trials(struct survey *survey)
                  total - survey->progress.done);
 }
 
+static void mark_diagnosed(struct survey *survey, struct arena *arena, int64_t seq)
+{
+    history_add(&survey->history, history_key(survey->lab, arena, &survey->plan.trials.items[seq]));
+}
+
 static bool diagnose_group(void *context, struct arena *arena, size_t index)
 {
     struct survey *survey = context;
+    struct failure_list group = *survey->failures.all.items[index];
     struct diagnosis_options options = {survey->lab->toolchains, survey->deadline_ms,
                                         .has_manifest = true};
-    struct explanation_list found =
-        diagnose_distinct(survey->lab, arena, &options, *survey->failures.all.items[index]);
+    struct explanation_list found = diagnose_distinct(survey->lab, arena, &options, group);
+    bool is_whole = clock_ms() < survey->deadline_ms && !process_cancelled();
 
-    for (size_t i = 0; i < found.all.count; i++)
-        if (!journal_add_diagnosis(&survey->journal, &found.all.items[i].diagnosis))
+    for (size_t i = 0; i < found.all.count; i++) {
+        const struct explanation *explanation = &found.all.items[i];
+
+        if (!journal_add_diagnosis(&survey->journal, &explanation->diagnosis))
             return false;
+        mark_diagnosed(survey, arena, explanation->failure->seq);
+        for (size_t c = 0; c < explanation->also_cured.count; c++)
+            mark_diagnosed(survey, arena, explanation->also_cured.items[c]);
+    }
+    /* A group gets only so many diagnoses, and another run would make no more. */
+    for (size_t i = 0; is_whole && i < group.all.count; i++)
+        mark_diagnosed(survey, arena, group.all.items[i].seq);
     progress_step(&survey->progress, false);
-    return clock_ms() < survey->deadline_ms;
+    return is_whole;
 }
 
 static void diagnose_failures(struct survey *survey)
@@ -137,6 +170,40 @@ static void diagnose_failures(struct survey *survey)
     progress_finish(&survey->progress);
 }
 
+/* Results count as tried only for the place where they went. NULL is the summary alone. */
+static const char *destination(const struct survey *survey)
+{
+    const char *server = setting_text(survey->settings, "server");
+
+    if (server)
+        return server;
+    if (survey->out && !out_file_is_stream(survey->out))
+        return TO_FILES;
+    /* Nothing says that what is printed is kept, but a run with a budget has to move on. */
+    return survey->has_budget && (survey->out || survey->as_json) ? TO_STREAMS : NULL;
+}
+
+/* Without a budget the file is replaced, and what it held may be nowhere else. */
+static bool open_out(struct survey *survey, struct error *error)
+{
+    struct journal *journal = &survey->journal;
+
+    journal->out.path = survey->out;
+    if (!survey->out || !out_file_is_filled(survey->out))
+        return true;
+    if (!survey->has_budget) {
+        history_erase(journal->report.machine.id, TO_FILES);
+        return true;
+    }
+    if (!journal_continue(journal, error))
+        return false;
+    if (journal->out.earlier.results.count)
+        log_note("Adding to the %s in %s.",
+                 count_of(survey->settings->arena, journal->out.earlier.results.count, "result"),
+                 survey->out);
+    return true;
+}
+
 static bool prepare(struct survey *survey, const struct catalogue *whole,
                     const struct catalogue *selected, const struct matrix *matrix,
                     struct error *error)
@@ -146,17 +213,24 @@ static bool prepare(struct survey *survey, const struct catalogue *whole,
     const char *server = setting_text(settings, "server");
 
     if (!plan_make(survey->lab, settings->arena, selected, matrix, &survey->plan, error) ||
-        !machine_identify(settings, machine, error) ||
-        !history_open(&survey->history, machine->id, server, error))
+        !machine_identify(settings, machine, error))
+        return false;
+    journal_start(&survey->journal, machine);
+    if (!open_out(survey, error) ||
+        !history_open(&survey->history, machine->id, destination(survey), error))
         return false;
     if (survey->only_new)
         leave_out_what_is_known(survey);
-    journal_start(&survey->journal, machine);
-    survey->journal.out_path = setting_text(settings, "out");
+    else if (survey->has_budget)
+        start_over(survey);
     if (delivery_wanted(settings) &&
         !(survey->journal.delivery = delivery_start(settings, whole, machine, error)))
         return false;
-    if (server && !setting_switch(settings, "dry-run") && !setting_switch(settings, "no-requests"))
+    bool asks = server && !setting_switch(settings, "no-requests");
+    if (asks && setting_switch(settings, "dry-run"))
+        log_note("A real run would also offer this machine and its toolchains, and report the runs "
+                 "that the server asks for; --no-requests prevents that.");
+    else if (asks)
         requests_take(
             settings, survey->lab,
             &(struct request_scope){selected, matrix, survey->only_new ? &survey->history : NULL},
@@ -169,7 +243,7 @@ static bool conclude(struct survey *survey, struct error *error)
 {
     const struct settings *settings = survey->settings;
     struct journal *journal = &survey->journal;
-    bool as_json = setting_switch(settings, "json"), dry_run = setting_switch(settings, "dry-run");
+    bool as_json = survey->as_json, dry_run = setting_switch(settings, "dry-run");
     bool kept = journal_finish(journal, error);
     const char *permalink = NULL;
     struct error unsaved;
@@ -193,9 +267,12 @@ static bool conclude(struct survey *survey, struct error *error)
 
 static enum exit_status run(const struct settings *settings, struct error *error)
 {
-    struct survey survey = {.settings = settings};
     const char *out = setting_text(settings, "out");
-    bool diagnoses = !setting_switch(settings, "no-diagnose");
+    bool to_stdout = text_equal(out, "-");
+    struct survey survey = {.settings = settings,
+                            .out = to_stdout ? NULL : out,
+                            .as_json = to_stdout || setting_switch(settings, "json"),
+                            .diagnoses = !setting_switch(settings, "no-diagnose")};
     struct catalogue whole, selected;
     struct matrix matrix;
     int64_t budget_ms = 0;
@@ -203,17 +280,18 @@ static enum exit_status run(const struct settings *settings, struct error *error
     if (!setting_duration(settings, "budget", &budget_ms, error) ||
         !matrix_read(settings, &matrix, error) ||
         !selection_read(settings, &whole, &selected, error) ||
-        (out && !journal_can_write(settings->arena, out, error)))
+        (survey.out && !out_file_can_write(settings->arena, survey.out, error)))
         return EXIT_TROUBLE;
     survey.deadline_ms = budget_ms ? clock_ms() + budget_ms : INT64_MAX;
-    survey.diagnosis_ms = diagnoses ? budget_ms * DIAGNOSIS_PERCENT / 100 : 0;
-    survey.only_new = budget_ms && !setting_switch(settings, "again");
+    survey.diagnosis_ms = survey.diagnoses ? budget_ms * DIAGNOSIS_PERCENT / 100 : 0;
+    survey.has_budget = budget_ms > 0;
+    survey.only_new = survey.has_budget && !setting_switch(settings, "again");
     if (!(survey.lab = lab_open(settings, error)))
         return EXIT_TROUBLE;
     bool ok = prepare(&survey, &whole, &selected, &matrix, error);
     if (ok) {
         run_trials(&survey);
-        if (diagnoses)
+        if (survey.diagnoses)
             diagnose_failures(&survey);
         ok = conclude(&survey, error);
     }
@@ -224,10 +302,10 @@ static enum exit_status run(const struct settings *settings, struct error *error
 }
 
 static const struct command_option options[] = {
-    {"out", "FILE", "write the report to this file"},
+    {"out", "FILE", "write the report to this file, or with --budget add to it"},
     {"json", NULL, "print the report in place of a summary"},
     {"budget", "TIME", "stop after this long, and leave out what earlier runs have tried"},
-    {"again", NULL, "with --budget, also repeat what earlier runs have tried"},
+    {"again", NULL, "with --budget, start over on what earlier runs have tried"},
     {"no-diagnose", NULL, "do not look for the causes of failures"},
     {"no-requests", NULL, "do not ask the server which runs it needs most"},
     {0},
@@ -239,7 +317,14 @@ static const char details[] =
     "keeps to its CPU affinity and its cgroup's quota.\n"
     "\n"
     "Diagnoses take about as long as the rest, and a quarter of a --budget is kept for them. A\n"
-    "budget leaves out what was tried for the same server and has not changed since.\n"
+    "budget leaves out what has not changed since it went to the same server or, with no\n"
+    "server, to a file, but goes back to failures that were left undiagnosed. If the server has\n"
+    "lost results, as when it is restored from a backup, give --again once.\n"
+    "\n"
+    "With --budget, --out adds to the report in its file, which can be submitted any number of\n"
+    "times. If the machine has changed, or the file is over 32 MiB or no report, NAME.json moves\n"
+    "to NAME-1.json first. Without --budget the file is replaced. Runs at the same time need a\n"
+    "file each. '--out -' is --json, which prints only this run's results.\n"
     "\n"
     "With --server, the run starts with at most 48 runs that the server asks for, if it answers\n"
     "within five seconds. They stay within --only, --cc, --module, --flags and --threads, and\n"

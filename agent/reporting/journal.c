@@ -1,9 +1,8 @@
 #include "agent/reporting/journal.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "agent/client/scrub.h"
 #include "common/base/clock.h"
@@ -32,41 +31,19 @@ void journal_free(struct journal *journal)
     arena_free(&journal->arena);
 }
 
-/* A link, pipe or device, such as /dev/stdout, must be written through and not replaced. */
-static bool is_special(const char *path)
+bool journal_continue(struct journal *journal, struct error *error)
 {
-    struct stat status;
-
-    return lstat(path, &status) == 0 && !S_ISREG(status.st_mode);
-}
-
-bool journal_can_write(struct arena *arena, const char *path, struct error *error)
-{
-    struct stat status;
-
-    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
-        return error_set(error, "--out: %s is a folder; name a file", path);
-    return access(is_special(path) ? path : path_parent(arena, path), W_OK) == 0 ||
-           error_set_errno(error, "--out: cannot write %s", path);
-}
-
-static void print_scrubbed(struct report report, json_t *extra, struct buffer *text)
-{
-    struct arena arena = {0};
-
-    report_scrub(&arena, &report);
-    report_print(&report, extra, text);
-    arena_free(&arena);
+    if (!out_file_continue(&journal->arena, &journal->out, &journal->report.machine, error))
+        return false;
+    if (journal->out.earlier.id)
+        journal->report.id = journal->out.earlier.id;
+    return true;
 }
 
 static bool write_out(struct journal *journal, struct error *error)
 {
-    struct buffer text = {0};
+    bool ok = out_file_write(&journal->out, journal->report, error);
 
-    print_scrubbed(journal->report, NULL, &text);
-    bool ok = (is_special(journal->out_path) ? file_write : file_replace)(
-        journal->out_path, text.data, text.size, 0666, error);
-    buffer_free(&text);
     journal->written_ms = clock_ms();
     return ok;
 }
@@ -103,7 +80,7 @@ static bool unlock_after_adding(struct journal *journal)
         journal->report.results.count - journal->results_passed_on >= BATCH_RESULTS ||
         journal->report.diagnoses.count - journal->diagnoses_passed_on >= BATCH_DIAGNOSES) {
         pass_on(journal);
-        if (journal->out_path && !is_special(journal->out_path) &&
+        if (journal->out.path && out_file_is_replaceable(journal->out.path) &&
             clock_ms() - journal->written_ms >= WRITE_EVERY_MS)
             write_out(journal, &ignored);
     }
@@ -167,26 +144,53 @@ static struct strlist shared_isa(struct journal *journal, struct strlist isa)
     return *shared;
 }
 
-bool journal_add_result(struct journal *journal, int64_t seq, const struct trial *trial,
-                        const struct trial_result *outcome)
+static struct result own_copy(struct journal *journal, int64_t seq, const struct trial *trial,
+                              const struct trial_result *outcome)
 {
     struct result result = outcome->result;
 
-    pthread_mutex_lock(&journal->lock);
     result.isa = (struct strlist){0};
     result = result_clone(&journal->arena, &result);
     result.isa = shared_isa(journal, outcome->result.isa);
-    result.seq = seq;
+    result.seq = journal->out.next_seq + seq;
     result.toolchain = toolchain_index(journal, outcome->toolchain, trial->recipe.toolchain->label);
+    return result;
+}
+
+bool journal_add_result(struct journal *journal, int64_t seq, const struct trial *trial,
+                        const struct trial_result *outcome)
+{
+    pthread_mutex_lock(&journal->lock);
+    struct result result = own_copy(journal, seq, trial, outcome);
     *LIST_PUSH(&journal->arena, &journal->report.results) = result;
     return unlock_after_adding(journal);
+}
+
+static const char *held_key(struct journal *journal, int64_t seq)
+{
+    return arena_printf(&journal->arena, "%" PRId64, seq);
+}
+
+void journal_hold_result(struct journal *journal, int64_t seq, const struct trial *trial,
+                         const struct trial_result *outcome)
+{
+    pthread_mutex_lock(&journal->lock);
+    struct result *result = ARENA_NEW(&journal->arena, struct result);
+    *result = own_copy(journal, seq, trial, outcome);
+    map_put(&journal->arena, &journal->held, held_key(journal, seq), result);
+    pthread_mutex_unlock(&journal->lock);
 }
 
 bool journal_add_diagnosis(struct journal *journal, const struct diagnosis *diagnosis)
 {
     pthread_mutex_lock(&journal->lock);
-    *LIST_PUSH(&journal->arena, &journal->report.diagnoses) =
-        diagnosis_clone(&journal->arena, diagnosis);
+    const struct result *held = map_get(&journal->held, held_key(journal, diagnosis->result));
+    struct diagnosis copy = diagnosis_clone(&journal->arena, diagnosis);
+
+    if (held)
+        *LIST_PUSH(&journal->arena, &journal->report.results) = *held;
+    copy.result += journal->out.next_seq;
+    *LIST_PUSH(&journal->arena, &journal->report.diagnoses) = copy;
     return unlock_after_adding(journal);
 }
 
@@ -207,16 +211,20 @@ bool journal_finish(struct journal *journal, struct error *error)
         qsort(report->results.items, report->results.count, sizeof(struct result), by_seq);
     if (report->diagnoses.count)
         qsort(report->diagnoses.items, report->diagnoses.count, sizeof(struct diagnosis), by_seq);
-    if (journal->out_path && !write_out(journal, error))
+    if (journal->out.path && !write_out(journal, error))
         return false;
     return !journal->trouble.message[0] || error_set(error, "%s", journal->trouble.message);
 }
 
 void journal_print(const struct journal *journal, json_t *extra)
 {
+    struct report report = journal->report;
+    struct arena arena = {0};
     struct buffer text = {0};
 
-    print_scrubbed(journal->report, extra, &text);
+    report_scrub(&arena, &report);
+    report_print(&report, extra, &text);
+    arena_free(&arena);
     fwrite(text.data, 1, text.size, stdout);
     buffer_free(&text);
 }
