@@ -7,6 +7,7 @@
 #include "agent/client/volunteer.h"
 #include "agent/commands.h"
 #include "common/base/file.h"
+#include "common/base/log.h"
 #include "common/base/text.h"
 
 enum { TRIES_MAX = 4, WAIT_MS_MAX = 30 * 1000 };
@@ -40,8 +41,8 @@ static bool choose_machine(const struct settings *settings, const char **machine
     if (!path || !state_read(arena, path, "id", machine, error))
         return false;
     return (*machine && text_is_slug(*machine)) ||
-           error_set(error, "the agent has not run on this machine; name another with "
-                            "--machine ID, or give --all");
+           error_set(error, "the agent has not run on this machine; give --machine with the "
+                            "'machine.id' in another's report, or --all");
 }
 
 static bool choose_tokens(const struct connection *connection, const struct settings *settings,
@@ -70,13 +71,105 @@ static struct reply send_patiently(struct connection *connection, struct arena *
     }
 }
 
-/* A token that the server does not know has no data there, so it is passed over and counted. */
+/* What the tokens can still do. */
+struct reach {
+    struct strlist tokens, volunteers; /* those that work, one for each volunteer */
+    struct strlist refused;            /* tokens that the server does not know */
+    struct strlist obstacles;          /* why some results cannot be deleted from here */
+    bool is_locked_out;                /* of results that are known to be there */
+};
+
+static bool unreachable(const struct connection *connection, struct reply reply,
+                        struct error *error)
+{
+    return error_set(error,
+                     "could not delete from %s: %s\nNothing was deleted, and any unsent results "
+                     "still wait in %s/outbox.",
+                     connection->url, reply.reason, connection->folder);
+}
+
+static void add_obstacle(struct arena *arena, struct reach *reach, const char *why, const char *id)
+{
+    strlist_add_unique(
+        arena, &reach->obstacles,
+        arena_printf(arena,
+                     "%s.\nThe operator can delete its results with 'culprit-server remove "
+                     "volunteer %s', or issue a token for 'culprit-agent token --store'.",
+                     why, id ? id : "ID"));
+}
+
+static bool try_token(struct connection *connection, struct arena *arena, const char *token,
+                      struct reach *reach, struct error *error)
+{
+    struct reply reply =
+        send_patiently(connection, arena, &(struct request){"GET", "/volunteers/me", token});
+    const char *id =
+        arena_strdup(arena, json_string_value(json_object_get(reply.json, "volunteer")));
+    bool is_revoked = reply.status == 403 && json_object_get(reply.json, "detail");
+
+    json_decref(reply.json);
+    if (reply.kind == REPLY_UNAUTHORIZED) {
+        strlist_add(arena, &reach->refused, token);
+    } else if (is_revoked) {
+        add_obstacle(arena, reach, reply.reason, volunteer_id_of(connection, arena, token));
+        reach->is_locked_out = true;
+    } else if (reply.kind != REPLY_OK || !id) {
+        return unreachable(connection, reply, error);
+    } else if (!strlist_has(reach->volunteers, id)) {
+        strlist_add(arena, &reach->tokens, token);
+        strlist_add(arena, &reach->volunteers, id);
+    }
+    return true;
+}
+
+/* A token that the server does not know was either lost with its results, or replaced. */
+static bool look_behind(struct connection *connection, struct arena *arena, const char *token,
+                        struct reach *reach, struct error *error)
+{
+    const char *id = volunteer_id_of(connection, arena, token);
+    bool listed = false;
+
+    if (!id) {
+        add_obstacle(arena, reach, "it does not know the token that earlier results went under",
+                     id);
+        return true;
+    }
+    if (strlist_has(reach->volunteers, id))
+        return true;
+    struct reply reply = volunteer_is_listed(connection, arena, id, &listed);
+    if (reply.kind != REPLY_OK)
+        return unreachable(connection, reply, error);
+    if (listed)
+        add_obstacle(arena, reach,
+                     arena_printf(arena, "the token of volunteer %s has been replaced", id), id);
+    else
+        log_note(
+            "The server does not know the token of volunteer %s, and lists no results of theirs.",
+            id);
+    reach->is_locked_out |= listed;
+    return true;
+}
+
+static bool find_reach(struct connection *connection, const struct settings *settings,
+                       struct strlist tokens, struct reach *reach, struct error *error)
+{
+    for (size_t i = 0; i < tokens.count; i++)
+        if (!try_token(connection, settings->arena, tokens.items[i], reach, error))
+            return false;
+    if (reach->refused.count && setting_text(settings, "token"))
+        return error_set(error, "%s does not know the token that was given, so nothing was deleted",
+                         connection->url);
+    for (size_t i = 0; i < reach->refused.count; i++)
+        if (!look_behind(connection, settings->arena, reach->refused.items[i], reach, error))
+            return false;
+    return true;
+}
+
 static bool delete_data(struct connection *connection, struct arena *arena, struct strlist tokens,
-                        const char *machine, size_t *unknown, struct error *error)
+                        const char *machine, json_int_t *results, struct error *error)
 {
     const char *path =
         machine ? arena_printf(arena, "/volunteers/me/machines/%s", machine) : "/volunteers/me";
-    json_int_t results = 0;
 
     for (size_t i = 0; i < tokens.count; i++) {
         struct request request = {"DELETE", path, tokens.items[i]};
@@ -84,14 +177,13 @@ static bool delete_data(struct connection *connection, struct arena *arena, stru
         json_t *deleted = json_object_get(reply.json, "deleted");
         bool done = reply.kind == REPLY_OK && deleted;
 
-        results += json_integer_value(deleted);
-        *unknown += reply.kind == REPLY_UNAUTHORIZED;
+        *results += json_integer_value(deleted);
         json_decref(reply.json);
-        if (!done && reply.kind != REPLY_UNAUTHORIZED)
+        if (!done)
             return error_set(error, "could not delete from %s: %s", connection->url, reply.reason);
     }
-    if (*unknown < tokens.count)
-        printf("Deleted %lld %s from %s.\n", results, results == 1 ? "result" : "results",
+    if (tokens.count)
+        printf("Deleted %lld %s from %s.\n", *results, *results == 1 ? "result" : "results",
                connection->url);
     return true;
 }
@@ -110,13 +202,41 @@ static void drop_history(struct arena *arena, const char *machine)
             unlink(arena_printf(arena, "%s/%s", folder, names.items[i]));
 }
 
+static bool report_obstacles(const struct connection *connection, struct arena *arena,
+                             const struct reach *reach, const char *outcome, struct error *error)
+{
+    return error_set(error, "%s %s: %s", outcome, connection->url,
+                     strlist_join(arena, reach->obstacles, "\nAlso, "));
+}
+
+/* Whoever asks to be forgotten must not take silence for success. */
+static bool explain_nothing(const struct connection *connection, const struct reach *reach,
+                            const char *machine, struct error *error)
+{
+    if (reach->tokens.count)
+        return !machine ||
+               error_set(error,
+                         "you have no results of machine %s there. Those that 'submit' sent belong "
+                         "to the machine that made them: give --machine with the 'machine.id' in "
+                         "its report, or --all",
+                         machine);
+    if (reach->refused.count)
+        return error_set(error, "%s does not know the token, so nothing was deleted there",
+                         connection->url);
+    return error_set(error,
+                     "this account has no token for %s; use the account and the spelling of the "
+                     "address that sent the results",
+                     connection->url);
+}
+
 static bool forget_at(struct connection *connection, const struct settings *settings,
                       struct error *error)
 {
     struct arena *arena = settings->arena;
     struct strlist tokens = {0};
+    struct reach reach = {0};
+    json_int_t deleted = 0;
     const char *machine;
-    size_t unknown = 0;
 
     if (!choose_machine(settings, &machine, error) ||
         !choose_tokens(connection, settings, &tokens, error))
@@ -125,26 +245,26 @@ static bool forget_at(struct connection *connection, const struct settings *sett
     if (!volunteer_confirm(
             settings,
             arena_printf(arena, "Delete all results of %s from %s?", whose, connection->url),
-            error))
+            error) ||
+        !find_reach(connection, settings, tokens, &reach, error))
         return false;
+    if (reach.is_locked_out && !reach.tokens.count)
+        return report_obstacles(connection, arena, &reach, "nothing was deleted, here or from",
+                                error);
     /* These go first, or another run could send them right after the deletion. */
     size_t dropped = outbox_drop(arena, connection->folder, machine);
     drop_history(arena, machine);
     if (dropped)
         printf("Dropped %zu unsent %s.\n", dropped, dropped == 1 ? "batch" : "batches");
-    if (!delete_data(connection, arena, tokens, machine, &unknown, error))
+    if (!delete_data(connection, arena, reach.tokens, machine, &deleted, error))
         return false;
     if (!machine && !setting_text(settings, "token"))
         volunteer_erase(connection, arena);
-    /* Whoever asks to be forgotten must not take silence for success. */
-    if (!tokens.count)
-        return dropped || error_set(error,
-                                    "this account has no token for %s; use the account and the "
-                                    "spelling of the address that sent the results",
-                                    connection->url);
-    return unknown < tokens.count ||
-           error_set(error, "%s does not know the token, so it has nothing under it",
-                     connection->url);
+    if (reach.obstacles.count)
+        return report_obstacles(connection, arena, &reach, "some results may still be at", error);
+    if (machine && deleted)
+        log_note("Any other machine's results stay; --all deletes those too.");
+    return deleted || dropped || explain_nothing(connection, &reach, machine, error);
 }
 
 static enum exit_status forget(const struct settings *settings, struct error *error)
@@ -157,11 +277,20 @@ static enum exit_status forget(const struct settings *settings, struct error *er
     return ok ? EXIT_DONE : EXIT_TROUBLE;
 }
 
+static const char details[] =
+    "Results that 'submit' sent belong to the machine that made them. Its id is 'machine.id' in\n"
+    "the report, and 'info --machine-id' on that machine prints it.\n"
+    "\n"
+    "Unsent results are dropped too, but nothing is while the server cannot be reached, or the\n"
+    "token is revoked or replaced. The exit status is 2 if the machine has no results, or if\n"
+    "some may be left.\n";
+
 const struct command forget_command = {
     .name = "forget",
     .summary = "delete this machine's results from a server, or all of yours",
     .examples = "culprit-agent forget --server https://culprit.example.org\n"
                 "culprit-agent forget --server https://culprit.example.org --all --yes\n",
+    .details = details,
     .options = {forget_options},
     .run = forget,
 };

@@ -243,6 +243,9 @@ static struct reply read_answer(CURL *curl, struct arena *arena, const struct bu
                               "a redirect to %s, which is not followed; if the server has "
                               "moved, give its new address",
                               location);
+    else if (reply.kind == REPLY_UNAUTHORIZED)
+        remark = "it does not know the token; if its operator has issued you another, give that to "
+                 "'culprit-agent token --store'";
     else if (!remark && reply.kind != REPLY_LATER)
         remark = "this is not a Culprit server's answer; check the address and any proxy";
     reply.reason = arena_printf(arena, "it answered %ld%s%s", reply.status, remark ? ": " : "",

@@ -78,10 +78,7 @@ static struct reply post(struct courier *courier, struct arena *arena, const cha
 
             if (reply.kind != REPLY_OK)
                 return reply;
-            if (refused) {
-                log_note("The server no longer knows the stored token, and has issued a new one.");
-                courier->keeps_token = true;
-            }
+            courier->keeps_token = refused != NULL;
         }
         request.token = courier->token;
         struct reply reply = connection_request(&courier->connection, arena, &request);

@@ -6,8 +6,8 @@
  *   sooner than Retry-After (up to an hour). After the run, delivery stops at five failures in a
  *   row, or with Retry-After when its patience ends: 30 s, or 2 s after a signal.
  * - 400, 409, 413 or 422: the batch is set aside with the reason, and the rest go on.
- * - 401: it registers anew, once, and keeps the old token for `forget`. A token that the user
- *   gave is never replaced.
+ * - 401: it registers anew, once, and keeps the old token for `forget`. If the user gave the token,
+ *   or the server still lists its volunteer's results, the batches wait for a new one instead.
  * - A redirect, a bad certificate, 403, or a page that is not the API's: the batches are kept,
  *   and the user is told why. */
 #ifndef CULPRIT_CLIENT_COURIER_H

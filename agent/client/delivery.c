@@ -34,6 +34,7 @@ struct delivery {
     const struct report *adding;
     json_t *preview; /* in a dry run, the reports by id; otherwise NULL */
     struct strlist conditional;
+    struct strlist waiting; /* in a dry run, the queues that earlier runs left */
 
     struct courier courier;
     pthread_t thread;
@@ -155,6 +156,18 @@ static bool start_courier(struct delivery *delivery, const struct settings *sett
     return delivery->running || error_set(error, "cannot start a thread to send the results");
 }
 
+static void start_preview(struct delivery *delivery, const struct settings *settings)
+{
+    struct connection *connection = &delivery->courier.connection;
+    struct error unusable;
+
+    delivery->preview = json_object();
+    if (connection_open(connection, settings, &unusable))
+        delivery->waiting = outbox_queues(&delivery->arena, connection->folder);
+    else if (setting_text(settings, "server"))
+        log_note("Nothing could be sent: %s.", unusable.message);
+}
+
 static void delivery_free(struct delivery *delivery)
 {
     connection_close(&delivery->courier.connection);
@@ -173,7 +186,7 @@ struct delivery *delivery_start(const struct settings *settings, const struct ca
     delivery->batcher = (struct batcher){.arena = &delivery->arena, .catalogue = catalogue};
     delivery->patience_ms = PATIENCE_MS_DEFAULT;
     if (setting_switch(settings, "dry-run"))
-        delivery->preview = json_object();
+        start_preview(delivery, settings);
     if (delivery->preview || start_courier(delivery, settings, error))
         return delivery;
     delivery_free(delivery);
@@ -195,10 +208,13 @@ static bool preview_batch(void *context, const struct batch *batch, struct error
 {
     struct delivery *delivery = context;
     json_t *json = json_loads(batch->body, 0, NULL);
-    json_t *report = json_object_get(delivery->preview, delivery->adding->id);
+    const char *id = json_string_value(json_object_get(json, "id"));
 
-    if (!json)
-        return error_set(error, "a batch could not be written as JSON");
+    if (!id) {
+        json_decref(json);
+        return error_set(error, "a batch is not a report");
+    }
+    json_t *report = json_object_get(delivery->preview, id);
     if (batch->needs && !strlist_has(delivery->conditional, batch->needs)) {
         strlist_add(&delivery->arena, &delivery->conditional,
                     arena_strdup(&delivery->arena, batch->needs));
@@ -209,7 +225,7 @@ static bool preview_batch(void *context, const struct batch *batch, struct error
         json_array_extend(json_object_get(report, "results"), json_object_get(json, "results"));
         json_array_extend(json_object_get(report, "diagnoses"), json_object_get(json, "diagnoses"));
     } else {
-        json_object_set(delivery->preview, delivery->adding->id, json);
+        json_object_set(delivery->preview, id, json);
     }
     json_decref(json);
     return true;
@@ -256,17 +272,58 @@ static void say_what_stays(struct delivery *delivery)
                  count == 1 ? "batch waits" : "batches wait", courier->connection.folder);
 }
 
-const char *delivery_finish(struct delivery *delivery, struct arena *arena, const char *report_id)
+/* Prints the reports gathered so far, and returns how many. */
+static size_t preview_flush(struct delivery *delivery)
 {
+    size_t count = json_object_size(delivery->preview);
     const char *id;
     json_t *report;
 
-    delivery_drain(delivery);
     json_object_foreach (delivery->preview, id, report) {
         json_dumpf(report, stdout, JSON_INDENT(2));
         putchar('\n');
     }
-    if (!delivery->preview) {
+    json_object_clear(delivery->preview);
+    return count;
+}
+
+static void preview_queue(struct delivery *delivery, const char *path)
+{
+    struct queued_batches batches = queue_list(&delivery->arena, path);
+
+    if (batches.all.count)
+        log_note("What an earlier run left in %s would be sent too.", path);
+    for (size_t i = 0; i < batches.all.count; i++) {
+        const struct queued_batch *queued = &batches.all.items[i];
+        struct arena arena = {0};
+        struct error error;
+        struct file file;
+
+        if (!file_read(&arena, queued->path, BATCH_BYTES_MAX, &file, &error) ||
+            !preview_batch(delivery, &(struct batch){file.data, queued->needs}, &error))
+            log_error("cannot show %s: %s", queued->path, error.message);
+        arena_free(&arena);
+    }
+}
+
+static void print_preview(struct delivery *delivery)
+{
+    size_t printed = preview_flush(delivery);
+
+    for (size_t i = 0; i < delivery->waiting.count; i++) {
+        preview_queue(delivery, delivery->waiting.items[i]);
+        printed += preview_flush(delivery);
+    }
+    if (!printed)
+        log_note("There are no results to send.");
+}
+
+const char *delivery_finish(struct delivery *delivery, struct arena *arena, const char *report_id)
+{
+    delivery_drain(delivery);
+    if (delivery->preview) {
+        print_preview(delivery);
+    } else {
         say_what_stays(delivery);
         queue_release(&delivery->courier.own);
     }

@@ -23,7 +23,7 @@ struct delivery;
 /* Says what will be public, asks if this server has no consent yet, and starts sending what
  * earlier runs left. A server that cannot be reached is no error. Returns NULL on failure.
  * With --dry-run it asks, stores and sends nothing, and delivery_finish() prints each report on
- * standard output. `machine` may be NULL. */
+ * standard output, and then each that waits for that server. `machine` may be NULL. */
 struct delivery *delivery_start(const struct settings *settings, const struct catalogue *catalogue,
                                 const struct machine *machine, struct error *error);
 

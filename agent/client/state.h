@@ -3,6 +3,7 @@
  *     machines/HOST.json             a node's random id; HOST is a digest of its name
  *     servers/SERVER/consent.json    SERVER is a digest of the address
  *     servers/SERVER/token-N.json    the highest N is in use
+ *     servers/SERVER/owner-N.json    the volunteer id of that token, if it is known
  *     servers/SERVER/outbox/         see outbox.h
  *
  * Hundreds of nodes may share the folder over NFS. So a file is never changed: it appears whole,

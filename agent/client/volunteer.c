@@ -12,7 +12,7 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 
-enum { TOKEN_BYTES_MAX = 512, CANCEL_POLL_MS = 100, TOKEN_WAIT_MS = 100 };
+enum { TOKEN_BYTES_MAX = 512, INPUT_BYTES_MAX = 4096, CANCEL_POLL_MS = 100, TOKEN_WAIT_MS = 100 };
 
 static const char *const notice[] = {
     "  - the CPU and GPU models, the operating system and the kernel's version",
@@ -55,6 +55,12 @@ static const char *token_path(const struct connection *connection, struct arena 
     return arena_printf(arena, "%s/token-%zu.json", connection->folder, number);
 }
 
+static const char *owner_path(const struct connection *connection, struct arena *arena,
+                              size_t number)
+{
+    return arena_printf(arena, "%s/owner-%zu.json", connection->folder, number);
+}
+
 bool volunteer_consent(const struct connection *connection, const struct settings *settings,
                        struct error *error)
 {
@@ -79,6 +85,26 @@ static bool is_token(const char *text)
     while (text && text[length] > ' ' && text[length] <= '~')
         length++;
     return length && length <= TOKEN_BYTES_MAX && !text[length];
+}
+
+const char *volunteer_read_token(struct arena *arena, struct error *error)
+{
+    struct file input = {0};
+
+    if (isatty(STDIN_FILENO)) {
+        input.data = getpass("Token: ");
+        input.size = input.data ? strlen(input.data) : 0;
+    } else {
+        char *text = ARENA_ARRAY(arena, char, INPUT_BYTES_MAX + 1);
+
+        input = (struct file){.data = text, .size = fread(text, 1, INPUT_BYTES_MAX, stdin)};
+    }
+    const char *token =
+        input.size ? text_trim(arena, text_from_file(arena, input.data, &input.size)) : NULL;
+    if (is_token(token))
+        return token;
+    error_set(error, "standard input must hold the token alone, as the server issued it");
+    return NULL;
 }
 
 bool volunteer_given_token(const struct settings *settings, const char **token, struct error *error)
@@ -107,6 +133,55 @@ bool volunteer_tokens(const struct connection *connection, struct arena *arena,
     }
 }
 
+/* The number of the first file that holds the token, or 0. */
+static size_t token_number(const struct connection *connection, struct arena *arena,
+                           const char *token)
+{
+    struct strlist tokens;
+    struct error ignored;
+
+    volunteer_tokens(connection, arena, &tokens, &ignored);
+    for (size_t i = 0; i < tokens.count; i++)
+        if (text_equal(tokens.items[i], token))
+            return i + 1;
+    return 0;
+}
+
+const char *volunteer_id_of(const struct connection *connection, struct arena *arena,
+                            const char *token)
+{
+    const char *path = owner_path(connection, arena, token_number(connection, arena, token)), *id;
+    struct error ignored;
+
+    return state_read(arena, path, "volunteer", &id, &ignored) && id && text_is_slug(id) ? id
+                                                                                         : NULL;
+}
+
+void volunteer_keep_id(const struct connection *connection, struct arena *arena, const char *token,
+                       const char *id)
+{
+    size_t number = token_number(connection, arena, token);
+    struct error ignored; /* without the id, messages only say less */
+
+    if (number && id)
+        state_create(owner_path(connection, arena, number), "volunteer", id, &ignored);
+}
+
+struct reply volunteer_is_listed(struct connection *connection, struct arena *arena, const char *id,
+                                 bool *listed)
+{
+    struct request request = {"GET", arena_printf(arena, "/results?volunteer=%s&limit=1", id)};
+    struct reply reply = connection_request(connection, arena, &request);
+
+    if (reply.kind == REPLY_OK)
+        *listed = json_array_size(json_object_get(reply.json, "items")) > 0;
+    else if (reply.kind != REPLY_LATER)
+        reply.kind = REPLY_BLOCKED;
+    json_decref(reply.json);
+    reply.json = NULL;
+    return reply;
+}
+
 static struct reply state_failure(struct arena *arena, const struct error *error)
 {
     return (struct reply){.kind = REPLY_BLOCKED, .reason = arena_strdup(arena, error->message)};
@@ -129,6 +204,8 @@ static struct reply register_anew(struct connection *connection, struct arena *a
     struct request request = {"POST", "/volunteers", .body = registration_body(connection, arena)};
     struct reply reply = connection_request(connection, arena, &request);
     const char *issued = json_string_value(json_object_get(reply.json, "token"));
+    const char *id =
+        arena_strdup(arena, json_string_value(json_object_get(reply.json, "volunteer")));
     struct error error;
 
     issued = arena_strdup(arena, issued);
@@ -142,6 +219,35 @@ static struct reply register_anew(struct connection *connection, struct arena *a
     if (!state_create(path, "token", issued, &error) ||
         !state_read(arena, path, "token", token, &error))
         return state_failure(arena, &error);
+    volunteer_keep_id(connection, arena, issued, id);
+    return reply;
+}
+
+/* A new volunteer would have neither the old one's trust nor the power to delete its results. */
+static struct reply register_in_place_of(struct connection *connection, struct arena *arena,
+                                         const char *refused, const char *path, const char **token)
+{
+    const char *id = volunteer_id_of(connection, arena, refused);
+    struct reply reply = {.kind = REPLY_OK};
+    bool listed = false;
+
+    if (id)
+        reply = volunteer_is_listed(connection, arena, id, &listed);
+    if (listed)
+        return (struct reply){
+            .kind = REPLY_BLOCKED,
+            .reason = arena_printf(arena,
+                                   "the token of volunteer %s has been replaced, and their results "
+                                   "are still there. Get the new token from the server's operator, "
+                                   "and give it to 'culprit-agent token --store'.",
+                                   id)};
+    if (reply.kind == REPLY_OK)
+        reply = register_anew(connection, arena, path, token);
+    if (reply.kind == REPLY_OK)
+        log_note("The server no longer knows the stored token, and has issued a new one, for a new "
+                 "volunteer.\nIf its operator replaced the token, give theirs to 'culprit-agent "
+                 "token --store': only it can delete your earlier results. If it has lost them, "
+                 "'run --again' repeats them.");
     return reply;
 }
 
@@ -166,6 +272,9 @@ struct reply volunteer_token(struct connection *connection, struct arena *arena,
         reply = (struct reply){.kind = REPLY_LATER,
                                .reason = "another agent is getting the token",
                                .retry_after_ms = TOKEN_WAIT_MS};
+    else if (tokens.count)
+        reply = register_in_place_of(connection, arena, refused,
+                                     token_path(connection, arena, tokens.count + 1), token);
     else
         reply = register_anew(connection, arena, token_path(connection, arena, tokens.count + 1),
                               token);
@@ -174,14 +283,16 @@ struct reply volunteer_token(struct connection *connection, struct arena *arena,
 }
 
 bool volunteer_keep_token(const struct connection *connection, struct arena *arena,
-                          const char *token, struct error *error)
+                          const char *token, const char *id, struct error *error)
 {
     struct strlist tokens;
 
     /* A node that was refused in this very moment may take a number first. */
     while (volunteer_tokens(connection, arena, &tokens, error)) {
-        if (strlist_has(tokens, token))
+        if (tokens.count && text_equal(tokens.items[tokens.count - 1], token)) {
+            volunteer_keep_id(connection, arena, token, id);
             return true;
+        }
         if (!state_create(token_path(connection, arena, tokens.count + 1), "token", token, error))
             break;
     }
@@ -191,6 +302,6 @@ bool volunteer_keep_token(const struct connection *connection, struct arena *are
 void volunteer_erase(const struct connection *connection, struct arena *arena)
 {
     unlink(consent_path(connection, arena));
-    for (size_t number = 1; unlink(token_path(connection, arena, number)) == 0;)
-        number++;
+    for (size_t number = 1; unlink(token_path(connection, arena, number)) == 0; number++)
+        unlink(owner_path(connection, arena, number));
 }

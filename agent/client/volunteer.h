@@ -12,6 +12,9 @@ bool volunteer_confirm(const struct settings *settings, const char *question, st
 bool volunteer_consent(const struct connection *connection, const struct settings *settings,
                        struct error *error);
 
+/* Reads a token from standard input, and on a terminal asks for it without showing it. */
+const char *volunteer_read_token(struct arena *arena, struct error *error);
+
 /* The token of --token, or NULL if there is none. */
 bool volunteer_given_token(const struct settings *settings, const char **token,
                            struct error *error);
@@ -20,14 +23,27 @@ bool volunteer_given_token(const struct settings *settings, const char **token,
 bool volunteer_tokens(const struct connection *connection, struct arena *arena,
                       struct strlist *tokens, struct error *error);
 
-/* Gets the stored token, and registers if there is none, or none but the `refused` one. Nodes that
- * share a state folder all get the same. Only a reply of REPLY_OK sets `token`. */
+/* The id of the volunteer whose stored token that is, or NULL if it was not recorded. */
+const char *volunteer_id_of(const struct connection *connection, struct arena *arena,
+                            const char *token);
+/* Records it. Does nothing for a token that is not stored. */
+void volunteer_keep_id(const struct connection *connection, struct arena *arena, const char *token,
+                       const char *id);
+
+/* Asks whether the server lists results of a volunteer, which tells a token that its operator has
+ * replaced from one that it has lost with its data. Only a reply of REPLY_OK sets `listed`. */
+struct reply volunteer_is_listed(struct connection *connection, struct arena *arena, const char *id,
+                                 bool *listed);
+
+/* Gets the stored token, and registers if there is none, or none but the `refused` one, unless the
+ * server still lists that one's results. Nodes that share a state folder all get the same. Only a
+ * reply of REPLY_OK sets `token`. */
 struct reply volunteer_token(struct connection *connection, struct arena *arena,
                              const char *refused, const char **token);
 
-/* Stores a token as the one in use. */
+/* Stores a volunteer's token as the one in use. */
 bool volunteer_keep_token(const struct connection *connection, struct arena *arena,
-                          const char *token, struct error *error);
+                          const char *token, const char *id, struct error *error);
 
 /* Removes the consent and the tokens. */
 void volunteer_erase(const struct connection *connection, struct arena *arena);

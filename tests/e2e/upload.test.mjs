@@ -42,6 +42,22 @@ describe("uploads", { concurrency: 4 }, () => {
     assert.deepEqual(printed, { ...stored[0], results: stored.flatMap((batch) => batch.results) });
   });
 
+  test("a dry run also prints what waits in the outbox, and leaves it there", async (t) => {
+    let closed = true;
+    const { url, stored } = await mockServer(t, (request) => (closed && isUpload(request) ? problem(403, "closed") : undefined));
+    const home = scratch();
+    const printed = async (running) => (await running).stdout.split(/(?<=^})\n/m).filter(Boolean).map((text) => JSON.parse(text));
+    await submit(url, [one], { home });
+    closed = false;
+
+    const waiting = await printed(submit(url, ["--dry-run"], { home }));
+    const ran = await printed(agent(["run", "--server", url, "--dry-run", "--cc=gcc", "--only=fastmath-kahan", "--flags=-O2"], { home }));
+    assert.deepEqual([ran.length, ran.slice(1), stored, storedBatches(home).length], [2, waiting, [], 1]);
+    await submit(url, [], { home });
+    assert.deepEqual(waiting, stored);
+    assert.match((await submit(url, ["--dry-run"], { home })).stderr, /no results to send/);
+  });
+
   test("a file as an editor saves it is sent, and a bad one is named and blocks no other", async (t) => {
     const { url, stored } = await mockServer(t);
     const json = JSON.stringify(madeUpReport("saved"), null, 2);
@@ -69,7 +85,7 @@ describe("uploads", { concurrency: 4 }, () => {
     ["a login page", () => ({ status: 200, body: "<html>Sign in</html>" }), /not a Culprit server/],
     ["a proxy's own 400", () => ({ status: 400, body: "<html>Bad</html>" }), /not a Culprit server/],
     ["a ban", () => problem(403, "blocked \x1b[2J"), /403: blocked/],
-    ["a 401 for every token", () => problem(401, "unknown token"), /401: unknown token/],
+    ["a 401 for every token", () => problem(401, "unknown token"), /401: it does not know the token.*token --store/],
     ["an endless Retry-After", () => problem(503, "away", { "retry-after": "99999999999" }), /503: away/],
   ]) {
     test(`${what} loses nothing, and the batch goes next time`, async (t) => {
