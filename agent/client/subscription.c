@@ -173,12 +173,13 @@ static void apply(struct arena *arena, struct edition edition, struct catalogue 
 }
 
 bool subscription_apply(const struct settings *settings, struct catalogue *catalogue,
-                        struct error *error)
+                        struct strlist *retired, struct error *error)
 {
     struct arena *arena = settings->arena;
     const char *pinned = setting_text(settings, "catalogue-key");
     struct subscription subscription = {arena, public_key_parse(arena, pinned)};
 
+    *retired = (struct strlist){0};
     if (!pinned)
         return !setting_text(settings, "catalogue") ||
                error_set(error,
@@ -194,5 +195,22 @@ bool subscription_apply(const struct settings *settings, struct catalogue *catal
         return false;
     if (subscription.last.digest)
         apply(arena, subscription.last, catalogue);
+    *retired = subscription.last.retired;
     return true;
+}
+
+const char *subscription_hint(const struct settings *settings)
+{
+    if (!setting_text(settings, "catalogue-key"))
+        return "One from a signed catalogue needs --catalogue-key, with the key that its "
+               "maintainer gives you";
+    if (setting_text(settings, "catalogue"))
+        return NULL;
+    if (setting_switch(settings, "dry-run"))
+        return "A dry run does not fetch the signed catalogue: save the server's "
+               "/api/v1/catalogue, "
+               "and give it as --catalogue FILE";
+    return setting_text(settings, "server")
+               ? NULL
+               : "The signed catalogue comes only with 'run --server' or --catalogue FILE";
 }

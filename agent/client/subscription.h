@@ -17,8 +17,12 @@
 // clang-format on
 
 /* Looks for a newer signed catalogue, and applies the newest good one. The user's own folders win
- * over it. A catalogue that is refused is reported, and is no error; a bad setting is. */
+ * over it. A catalogue that is refused is reported, and is no error; a bad setting is. `retired`
+ * gets the ids that it has retired. */
 bool subscription_apply(const struct settings *settings, struct catalogue *catalogue,
-                        struct error *error);
+                        struct strlist *retired, struct error *error);
+
+/* A sentence on why a signed reproducer could be missing under these settings, or NULL. */
+const char *subscription_hint(const struct settings *settings);
 
 #endif

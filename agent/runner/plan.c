@@ -68,25 +68,31 @@ bool matrix_read(const struct settings *settings, struct matrix *matrix, struct 
     return true;
 }
 
+static bool explain_missing(const struct settings *settings, struct strlist retired, const char *id,
+                            struct error *error)
+{
+    const char *hint = subscription_hint(settings);
+
+    if (strlist_has(retired, id))
+        return error_set(error, "--only: the catalogue's maintainer has retired '%s'", id);
+    return error_set(error, "--only: there is no reproducer '%s'; see 'culprit-agent list'%s%s", id,
+                     hint ? ". " : "", hint ? hint : "");
+}
+
 bool selection_read(const struct settings *settings, struct catalogue *whole,
                     struct catalogue *selected, struct error *error)
 {
-    struct strlist only = setting_list(settings, "only");
+    struct strlist only = setting_list(settings, "only"), retired;
 
     *selected = (struct catalogue){0};
     if (!catalogue_load(settings->arena, setting_list(settings, "reproducers"), whole, error) ||
-        !subscription_apply(settings, whole, error))
+        !subscription_apply(settings, whole, &retired, error))
         return false;
     for (size_t i = 0; i < only.count; i++) {
         const struct reproducer *reproducer = catalogue_find(whole, only.items[i]);
 
         if (!reproducer)
-            return error_set(error,
-                             "--only: there is no reproducer '%s'; see 'culprit-agent list'%s",
-                             only.items[i],
-                             setting_text(settings, "catalogue-key")
-                                 ? ""
-                                 : ". One from a signed catalogue needs --catalogue-key");
+            return explain_missing(settings, retired, only.items[i], error);
         if (!catalogue_find(selected, reproducer->id))
             *LIST_PUSH(settings->arena, &selected->reproducers) = reproducer;
     }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/base/clock.h"
+#include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/protocol/bundle.h"
 #include "server/admin/admin.h"
@@ -39,10 +40,16 @@ bool desk_edition(const struct settings *settings, struct edition *edition, stru
     *edition = (struct edition){0};
     if (!path)
         return edition_of_server(settings, edition, error);
-    if (!file_read(settings->arena, path, EDITION_BYTES_MAX, &file, error))
-        return errno == ENOENT;
-    return edition_parse(settings->arena, file.data, file.size, edition, error) ||
-           error_prefix(error, path);
+    if (file_read(settings->arena, path, EDITION_BYTES_MAX, &file, error))
+        return edition_parse(settings->arena, file.data, file.size, edition, error) ||
+               error_prefix(error, path);
+    if (errno != ENOENT)
+        return false;
+    log_note("Warning: there is no %s, so this starts from an empty catalogue, which a server that "
+             "has one will refuse.\nUnless this is your first, put your last catalogue there, or "
+             "the server's /api/v1/catalogue, and do this again.",
+             path);
+    return true;
 }
 
 bool desk_catalogue(struct arena *arena, const struct edition *edition, struct catalogue *catalogue,

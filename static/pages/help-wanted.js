@@ -60,6 +60,17 @@ function reproducerSection(questions) {
   );
 }
 
+/** The key must not come from this server, since it is what protects volunteers from the server. */
+function keyNote() {
+  return h(
+    "p",
+    { class: "quiet" },
+    sentence(
+      "For a reproducer that is not built into the agent, add --catalogue-key with the key that you get from the catalogue's maintainer.",
+    ),
+  );
+}
+
 /** @param {boolean} narrowed */
 function nothingOpen(narrowed) {
   return notice(
@@ -88,6 +99,7 @@ export async function render({ query }) {
       { class: "stack loose" },
       head,
       !reproducer && volunteerCommand(),
+      chosen.length > 0 && keyNote(),
       all.length > 0 && h("div", { class: "row" }, aimPicker(all, aim)),
     ),
     chosen.length

@@ -252,6 +252,15 @@ test("revisions, permits and retirement take effect at once, and last through a 
   assert.equal((await api.stop()).status, 0);
 });
 
+test("signing on top of a file that is missing gives a warning", async () => {
+  const renew = () => serverCommand(["renew", ...withKey, "--catalogue", "catalogue.json"], { cwd });
+  const cwd = scratch();
+  assert.match((await renew()).stderr, /Warning: there is no catalogue\.json/);
+  const { stdout, stderr } = await renew();
+  assert.match(stdout, /Catalogue 2:/);
+  assert.doesNotMatch(stderr, /Warning/);
+});
+
 test("a key is never replaced, left readable or quoted", async () => {
   const { file } = await newKey();
   const renew = ["renew", "--signing-key", file, "--catalogue", join(scratch(), "catalogue.json")];

@@ -132,3 +132,12 @@ test("a key may be typed loosely, but a catalogue needs one", async () => {
   assert.match((await list("--catalogue-key", key.public.slice(1))).stderr, /64 hex digits/);
   assert.match((await list()).stderr, /needs the maintainer's public key/);
 });
+
+test("a signed reproducer that is missing is explained", async () => {
+  const why = async (...args) => (await agent(["run", ...args])).stderr;
+  assert.match(await why("--only=good"), /needs --catalogue-key/);
+  assert.match(await why("--only=good", ...pin), /comes only with 'run --server'/);
+  assert.match(await why("--only=good", ...pin, "--dry-run"), /dry run does not fetch.*--catalogue FILE/);
+  const file = asFile(signed(key, 1, [], { retired: ["good", "qr-rank-fma"] }));
+  for (const id of ["good", "qr-rank-fma"]) assert.match(await why(`--only=${id}`, ...pin, "--catalogue", file), /has retired/);
+});
