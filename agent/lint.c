@@ -146,7 +146,7 @@ static const char details[] =
 const struct command lint_command = {
     .name = "lint",
     .operands = "DIR...",
-    .summary = "Check a reproducer's folder, or a folder of them",
+    .summary = "check a reproducer's folder, or a folder of them",
     .examples = "culprit-agent lint my-case\n"
                 "culprit-agent lint --strict reproducers\n",
     .details = details,

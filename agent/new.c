@@ -175,7 +175,7 @@ static const struct command_option options[] = {
 const struct command new_command = {
     .name = "new",
     .operands = "ID",
-    .summary = "Start a reproducer from a working example",
+    .summary = "start a reproducer from a working example",
     .examples = "culprit-agent new my-case\n"
                 "culprit-agent new my-case --language fortran --in reproducers\n",
     .options = {options},

@@ -1,7 +1,8 @@
 /* A program's subcommands and their settings, as tables.
  *
  * A setting comes from a flag (`--server URL`), then a variable (`CULPRIT_SERVER`), then a line of
- * the config file (`server = URL`). The first of those that has it gives all of its values. */
+ * the config file (`server = URL`). The first of those that has it gives all of its values. In a
+ * FILE, DIR, PATH or COMMAND, a leading `~/` is the home folder. */
 #ifndef CULPRIT_BASE_COMMAND_H
 #define CULPRIT_BASE_COMMAND_H
 

@@ -22,6 +22,19 @@ static const struct command_option *find_option(const struct command *command, c
     return option;
 }
 
+/* No shell does this for a config file, a unit's variable, or "--out=~/x". */
+static const char *expand_home(struct arena *arena, const struct command_option *option,
+                               const char *value)
+{
+    static const char *const paths[] = {"FILE", "DIR", "PATH", "COMMAND"};
+    const char *home = getenv("HOME");
+
+    if (!home || !*home || text_index(option->value, paths, COUNT_OF(paths)) < 0 ||
+        !(text_equal(value, "~") || text_starts(value, "~/")))
+        return value;
+    return arena_printf(arena, "%s%s", home, value + 1);
+}
+
 /* Records one value. `source` says where it came from, for the error. */
 static bool add_value(struct arena *arena, struct map *values, const struct command_option *option,
                       const char *value, const char *source, struct error *error)
@@ -35,6 +48,8 @@ static bool add_value(struct arena *arena, struct map *values, const struct comm
         if (answer < 0)
             return error_set(error, "%s must be yes or no, not '%s'", source, value);
         value = answers[answer % 2];
+    } else {
+        value = expand_home(arena, option, value);
     }
     if (list && !option->repeats && !text_equal(list->items[0], value))
         return error_set(error, "%s is given twice, with different values", source);
@@ -103,18 +118,48 @@ static bool read_environment(struct settings *settings, const struct command *co
     return true;
 }
 
+/* The bytes of the space that the text starts with, or 0. Text from a web page or a word processor
+ * has spaces beyond ASCII's. */
+static size_t space_size(const char *text)
+{
+    static const char *const spaces[] = {u8"\u00a0", u8"\u2002", u8"\u2003", u8"\u2007", u8"\u2009",
+                                         u8"\u200b", u8"\u202f", u8"\u3000", u8"\ufeff"};
+
+    for (size_t i = 0; i < COUNT_OF(spaces); i++)
+        if (text_starts(text, spaces[i]))
+            return strlen(spaces[i]);
+    return isspace((unsigned char)*text) ? 1 : 0;
+}
+
+static const char *past_spaces(const char *text)
+{
+    while (space_size(text))
+        text += space_size(text);
+    return text;
+}
+
+/* The text without the spaces around it, up to a comment if it `may_have_comment`. */
+static char *trimmed(struct arena *arena, const char *text, bool may_have_comment)
+{
+    const char *start = past_spaces(text), *end = start;
+
+    for (const char *c = start; *c; c = past_spaces(end)) {
+        if (may_have_comment && *c == '#' && (c == start || c != end))
+            break;
+        end = c + 1;
+    }
+    return arena_copy(arena, start, (size_t)(end - start));
+}
+
 /* The value of a config line, without spaces, a trailing comment, or quotes around all of it. */
 static const char *config_value(struct arena *arena, const char *rest)
 {
-    char *value = text_trim(arena, rest);
-    char *closing = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
+    const char *value = past_spaces(rest);
+    const char *closing = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
 
-    if (closing && strchr("#", closing[1 + strspn(closing + 1, " \t")]))
+    if (closing && strchr("#", *past_spaces(closing + 1)))
         return arena_copy(arena, value + 1, (size_t)(closing - value - 1));
-    for (char *c = value; *c; c++)
-        if (*c == '#' && (c == value || isspace((unsigned char)c[-1])))
-            return text_trim(arena, arena_copy(arena, value, (size_t)(c - value)));
-    return value;
+    return trimmed(arena, value, true);
 }
 
 static bool read_config_line(struct arena *arena, const struct program *program, const char *line,
@@ -127,7 +172,7 @@ static bool read_config_line(struct arena *arena, const struct program *program,
         return true;
     if (!equals)
         return error_set(error, "expected 'name = value'");
-    char *name = text_trim(arena, arena_copy(arena, line, (size_t)(equals - line)));
+    char *name = trimmed(arena, arena_copy(arena, line, (size_t)(equals - line)), false);
     for (char *c = name; *c; c++)
         *c = (char)(*c == '_' ? '-' : tolower((unsigned char)*c));
     /* One file serves all commands, and options of one name are alike in each. */
@@ -146,8 +191,7 @@ static bool read_config_file(struct arena *arena, const struct program *program,
     if (strlen(rest) != file.size)
         return error_set(error, "%s is not UTF-8 text; if it is UTF-16, save it again", file.path);
     for (size_t number = 1; rest; number++)
-        if (!read_config_line(arena, program, text_trim(arena, strsep(&rest, "\r\n")), values,
-                              error))
+        if (!read_config_line(arena, program, past_spaces(strsep(&rest, "\r\n")), values, error))
             return error_prefix(error, arena_printf(arena, "%s, line %zu", file.path, number));
     return true;
 }

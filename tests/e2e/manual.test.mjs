@@ -67,6 +67,11 @@ for (const program of ["culprit-agent", "culprit-server"]) {
       }
     });
 
+    test("the commands' summaries all start in one letter case", async () => {
+      const lines = section(await printed(program, "--help"), "Commands");
+      assert.equal(new Set(lines.map((line) => /^\S+ +[A-Z]/.test(line))).size, 1);
+    });
+
     test("bash offers every command, and exactly its options", async () => {
       const script = await printed(program, "--completion", "bash");
       const names = commands.map(({ name }) => name);

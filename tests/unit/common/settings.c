@@ -8,11 +8,8 @@
 #include "common/base/file.h"
 
 static const struct command_option options[] = {
-    {"server", "URL", ""},
-    {"flags", "LIST", "", true},
-    {"no-cache", NULL, ""},
-    {"budget", "TIME", ""},
-    {0},
+    {"server", "URL", ""},  {"flags", "LIST", "", true},      {"no-cache", NULL, ""},
+    {"budget", "TIME", ""}, {"reproducers", "DIR", "", true}, {0},
 };
 static const struct command command = {.name = "run", .options = {options}};
 static const struct command *const commands[] = {&command};
@@ -63,6 +60,34 @@ static void a_config_file_may_be_untidy(void **state)
     assert_true(strlist_equal(setting_list(settings, "flags"), STRLIST("-O2 -g", "-O3")));
 }
 
+static void pasted_spaces_are_spaces(void **state)
+{
+    const struct settings *settings =
+        load(u8"\u00a0server\u00a0=\u00a0a\u00a0b\u202f\n\u00a0\n"
+             u8"flags =\u00a0'-O2'\u00a0# quoted\nflags = -O3\u00a0# plain\nbudget =\u00a0#",
+             (struct strlist){0});
+
+    (void)state;
+    assert_non_null(settings);
+    assert_string_equal(setting_text(settings, "server"), u8"a\u00a0b");
+    assert_true(strlist_equal(setting_list(settings, "flags"), STRLIST("-O2", "-O3")));
+    assert_null(setting_text(settings, "budget"));
+}
+
+static void a_tilde_is_the_home_folder_in_paths_only(void **state)
+{
+    (void)state;
+    setenv("HOME", "/home/ada", 1);
+    const struct settings *settings =
+        load("reproducers = ~/x\nreproducers = ~\nreproducers = ~x/~/y\nflags = ~/z",
+             (struct strlist){0});
+    assert_true(strlist_equal(setting_list(settings, "reproducers"),
+                              STRLIST("/home/ada/x", "/home/ada", "~x/~/y")));
+    assert_string_equal(setting_text(settings, "flags"), "~/z");
+    assert_string_equal(setting_text(load("", STRLIST("--reproducers=~/x")), "reproducers"),
+                        "/home/ada/x");
+}
+
 static void mistakes_are_named(void **state)
 {
     (void)state;
@@ -103,6 +128,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_flag_beats_a_variable_which_beats_the_file),
         cmocka_unit_test(a_config_file_may_be_untidy),
+        cmocka_unit_test(pasted_spaces_are_spaces),
+        cmocka_unit_test(a_tilde_is_the_home_folder_in_paths_only),
         cmocka_unit_test(mistakes_are_named),
         cmocka_unit_test(durations_are_read_or_refused),
     };
