@@ -1,4 +1,5 @@
 /* culprit-agent check: is this compiler, with exactly these flags, affected? */
+#include <stdio.h>
 #include <string.h>
 
 #include "agent/check/formats.h"
@@ -9,6 +10,7 @@
 #include "agent/reporting/summary.h"
 #include "agent/runner/premises.h"
 #include "common/base/log.h"
+#include "common/base/text.h"
 
 #define DEFAULT_FLAGS "-O2"
 
@@ -51,15 +53,19 @@ static enum exit_status conclude(struct inspection *inspection, const struct set
         affected |= verdict_fails(&verdicts.all.items[i], strict);
         tested |= verdicts.all.items[i].standing != STANDING_UNTESTED;
     }
-    if (setting_switch(settings, "json")) {
+    const char *junit = junit_path ? verdicts_junit(settings->arena, verdicts, strict) : NULL;
+    bool prints_junit = text_equal(junit_path, "-");
+
+    if (prints_junit) {
+        fputs(junit, stdout);
+    } else if (setting_switch(settings, "json")) {
         journal_print(&inspection->journal, json_pack("{s:b, s:o}", "affected", affected,
                                                       "verdicts", verdicts_encode(verdicts)));
     } else {
         verdicts_print(settings->arena, verdicts);
         summary_print_untested(settings->arena, &inspection->journal, &inspection->plan);
     }
-    const char *junit = junit_path ? verdicts_junit(settings->arena, verdicts, strict) : NULL;
-    if (junit && !file_write(junit_path, junit, strlen(junit), 0666, error))
+    if (junit && !prints_junit && !file_write(junit_path, junit, strlen(junit), 0666, error))
         return EXIT_TROUBLE;
     if (!tested) {
         error_set(error, "nothing could be run, so this says nothing about the compiler");
@@ -134,7 +140,7 @@ static const struct command_option options[] = {
     {"json", NULL, "print the report, with its verdicts, in place of a summary"},
     {"strict", NULL, "exit 1 for anything listed, not only for toolchain bugs"},
     {"accept", "ID", "never exit 1 for this reproducer", true},
-    {"junit", "FILE", "also write the verdicts as JUnit XML"},
+    {"junit", "FILE", "also write the verdicts as JUnit XML; with -, print only that"},
     {0},
 };
 

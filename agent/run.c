@@ -166,7 +166,8 @@ static void diagnose_failures(struct survey *survey)
     log_note("Looking for the causes of %s.", count_of(arena, failures.all.count, "failure"));
     survey->failures = failures_group(arena, failures);
     progress_start(&survey->progress, "diagnoses", survey->failures.all.count, survey->deadline_ms);
-    pool_run(survey->lab->workers, survey->failures.all.count, diagnose_group, survey);
+    /* No spare workers: they would only leave more diagnoses unfinished at the deadline. */
+    pool_run(survey->lab->jobs, survey->failures.all.count, diagnose_group, survey);
     progress_finish(&survey->progress);
 }
 

@@ -75,6 +75,7 @@ static void share_out_cores(struct lab *lab, int jobs)
 {
     int spare = jobs < SPARE_WORKERS_MAX ? jobs : SPARE_WORKERS_MAX;
 
+    lab->jobs = jobs;
     process_limit_at_once(jobs);
     /* With one job, trials are made strictly in order. */
     lab->workers = jobs == 1 ? 1 : jobs + spare;

@@ -15,8 +15,9 @@ struct lab {
     struct fingerprint fingerprint;
     struct toolchain_list toolchains;
     bool toolchains_were_named; /* and not simply all that could be found */
-    /* Threads to give trials to. There are more than --jobs, which limits their subprocesses, so
-     * that a core is not idle while one trial waits for a stage that another is running. */
+    int jobs;                   /* subprocesses at once */
+    /* Threads to give trials to. There are more than `jobs`, so that a core is not idle while one
+     * trial waits for a stage that another is running. */
     int workers;
     struct strlist gpu_targets; /* --gpu-target */
 

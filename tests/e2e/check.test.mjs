@@ -58,6 +58,12 @@ print(suite.get("failures"), suite.get("skipped"), len(suite), suite.find(".//fa
   );
 });
 
+test("--junit - prints the XML alone", async () => {
+  const { status, stdout } = await check(["bites"], "--junit=-");
+  assert.equal(status, 1);
+  assert.match(stdout, /^<\?xml[^]*<\/testsuites?>\n$/);
+});
+
 test("the listing gives a bug's link and workaround, or says that none is known", async () => {
   const { stdout } = await check(["bites", "incurable", "foreign"]);
   assert.match(stdout, /bites: wrong, avoided by -DCURED\n.*\n +https:\/\/bugs\.example\/1/);
