@@ -206,8 +206,10 @@ static void watch(struct supervision *job, int64_t started_ms)
         [WAIT_CHILD] = {.fd = job->signal_fd, .events = POLLIN},
         [WAIT_CANCEL] = {.fd = job->spawn->cancel_fd, .events = POLLIN},
     };
+    /* A look reads all of /proc. Compilers run long, and grow slowly beside a runaway program. */
+    int64_t tick_ms = job->spawn->profile == SANDBOX_COMPILE ? TICK_MS_MAX : TICK_MS;
 
-    for (int64_t now_ms = started_ms, look_ms = now_ms + TICK_MS;;) {
+    for (int64_t now_ms = started_ms, look_ms = now_ms + tick_ms;;) {
         poll(waits, COUNT_OF(waits), (int)(look_ms - now_ms));
         for (int i = STREAM_OUT; i <= STREAM_ERR; i++)
             if (waits[i].revents)
@@ -227,7 +229,7 @@ static void watch(struct supervision *job, int64_t started_ms)
             return;
         }
         /* Looks less often where a look is dear, as among thousands of processes. */
-        int64_t pause_ms = TICK_MS * (1 + (clock_ms() - now_ms) / 2);
+        int64_t pause_ms = tick_ms * (1 + (clock_ms() - now_ms) / 2);
         look_ms = now_ms + (pause_ms < TICK_MS_MAX ? pause_ms : TICK_MS_MAX);
     }
 }

@@ -11,14 +11,14 @@ function timeAgent(args, home) {
   const out = join(home, "report.json");
   const command = [join(buildDir, "culprit-agent"), "run", "--cc=gcc", "--jobs=2", "--no-diagnose", "--out", out];
   // The kernel's own high-water mark of the agent alone, sampled until it ends.
-  const watch = '"$@" & while peak=$(grep -s VmHWM /proc/$!/status); do last=$peak; sleep 1; done; echo "$last" >&3';
+  const watch = '"$@" & agent=$!; while grep -s VmHWM /proc/$agent/status; do sleep 1; done >"$HOME/peak" & wait $agent';
   const env = { PATH: process.env.PATH, HOME: home };
-  let peak;
   const time = seconds(() => {
     const argv = args.watched ? ["sh", "-c", watch, "sh", ...command] : command;
-    peak = spawnSync(argv[0], [...argv.slice(1), ...args.list], { env, stdio: ["ignore", "ignore", "ignore", "pipe"] }).output[3];
+    spawnSync(argv[0], [...argv.slice(1), ...args.list], { env, stdio: "ignore" });
   });
-  return { time, peakMb: /\d+/.exec(peak)?.[0] / 1024, results: JSON.parse(readFileSync(out, "utf8")).results };
+  const peak = args.watched ? readFileSync(join(home, "peak"), "utf8") : "";
+  return { time, peakMb: peak.match(/\d+/g)?.at(-1) / 1024, results: JSON.parse(readFileSync(out, "utf8")).results };
 }
 
 const median = (values) => [...values].sort((a, b) => a - b)[values.length >> 1];
