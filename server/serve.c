@@ -73,10 +73,9 @@ static bool open_store(const struct settings *settings, const char *path, struct
                        struct error *error)
 {
     struct arena scratch = {0};
-    struct catalogue catalogue;
+    struct catalogue catalogue = {.keeps_outlines = true};
 
-    if (catalogue_load_wanted(&scratch, setting_list(settings, "reproducers"), (struct strlist){0},
-                              &catalogue, error))
+    if (catalogue_fill(&scratch, setting_list(settings, "reproducers"), &catalogue, error))
         server->store = store_open(path, &catalogue, error);
     arena_free(&scratch);
     malloc_trim(0);
