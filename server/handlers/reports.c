@@ -71,13 +71,9 @@ static struct filter report_filter(const struct view *view, const struct report_
     return filter;
 }
 
-static json_t *encode_brief(const struct view *view, const struct report_record *report)
+static json_t *encode_brief(const struct view *view, const struct report_record *report,
+                            struct counts counts)
 {
-    struct arena scratch = {0};
-    struct filter filter = report_filter(view, report);
-    struct counts counts = count_all(&scratch, view->index, &filter);
-
-    arena_free(&scratch);
     return json_pack("{s:s, s:o, s:o, s:s?, s:s, s:s?, s:o, s:o}", "id", report->id, "received",
                      encode_time(view->arena, report->received), "updated",
                      encode_time(view->arena, report->updated), "agent", report->agent, "volunteer",
@@ -89,6 +85,7 @@ static json_t *encode_brief(const struct view *view, const struct report_record 
 
 struct reply report_list(struct request *request)
 {
+    const struct view *view = &request->view;
     int64_t before = INT64_MAX, limit = PAGE_DEFAULT;
     const char *volunteer = NULL;
 
@@ -96,13 +93,16 @@ struct reply report_list(struct request *request)
         !parameter_number(request, "cursor", 1, INT64_MAX, &before) ||
         !parameter_number(request, "limit", 1, PAGE_MAX, &limit))
         return reply_invalid(request);
-    struct report_records reports =
-        record_reports(&request->view, volunteer, before, (size_t)limit + 1);
+    struct report_records reports = record_reports(view, volunteer, before, (size_t)limit + 1);
     bool more = reports.count > (size_t)limit;
     json_t *items = json_array();
 
-    for (size_t i = 0; i < reports.count - more; i++)
-        json_array_append_new(items, encode_brief(&request->view, &reports.items[i]));
+    for (size_t i = 0; i < reports.count - more; i++) {
+        struct filter filter = report_filter(view, &reports.items[i]);
+
+        json_array_append_new(items, encode_brief(view, &reports.items[i],
+                                                  count_all(view->arena, view->index, &filter)));
+    }
     return reply_list(items,
                       more ? arena_printf(request->arena, "%" PRId64, reports.items[limit - 1].row)
                            : NULL);
@@ -178,12 +178,14 @@ struct reply report_show(struct request *request)
     struct margins margins =
         count_margins(view->arena, view->index, &filter,
                       DIMENSION_BIT(DIMENSION_REVISION) | DIMENSION_BIT(DIMENSION_TOOLCHAIN));
-    struct counts known = count_all(view->arena, view->index, &filter);
+    struct counts known = {0};
+    FOR_EACH_MEMBER (toolchain, view->dictionary, DIMENSION_TOOLCHAIN)
+        counts_add(&known, &margins.of[DIMENSION_TOOLCHAIN][toolchain->id]);
     filter.reach = REVISION_UNKNOWN;
     struct counts all = count_all(view->arena, view->index, &filter);
     struct diagnosis_records diagnoses =
         record_report_diagnoses(view, report->row, !brief, DIAGNOSES_SHOWN_MAX, &diagnoses_total);
-    json_t *json = encode_brief(view, report);
+    json_t *json = encode_brief(view, report, known);
 
     json_object_update_new(json,
                            json_pack("{s:I, s:o, s:o*, s:o, s:I}", "uncounted",

@@ -123,11 +123,11 @@ static void mark_words(struct arena *arena, struct selection *selection, struct 
     struct id_range ids = marked_ids(selection, dictionary, dimension);
     /* Many members share a value, so it is searched once, unless there is only one member. */
     size_t searched = ids.first == ids.last ? 0 : vocabulary->texts.count;
-    uint8_t *by_term = ARENA_ARRAY(arena, uint8_t, searched);
+    uint8_t *by_term = ARENA_ARRAY(arena, uint8_t, searched), in_any = 0;
 
     for (size_t term = 0; term < searched; term++)
-        by_term[term] = words_in_text(words, vocabulary->texts.items[term]);
-    for (uint32_t id = ids.first; id <= ids.last; id++) {
+        in_any |= by_term[term] = words_in_text(words, vocabulary->texts.items[term]);
+    for (uint32_t id = ids.first; id <= ids.last && (in_any || !searched); id++) {
         const struct member *member = dictionary_member(dictionary, dimension, id);
         struct term_ids terms = member ? member_terms(member, factor) : (struct term_ids){0};
 

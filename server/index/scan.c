@@ -4,6 +4,7 @@
 
 enum {
     CHUNK_CELLS = 256,
+    FEW_ROWS = 8,
     /* The time that these take to read, in rows. */
     CELL_COST = 3,
     BLOCK_COST = 30,
@@ -104,31 +105,73 @@ void scan_rollup(const struct rollup *rollup, const struct selection *selection,
     }
 }
 
-static void scan_block(const struct block *block, const struct selection *selection,
-                       void (*visit)(void *context, struct slice slice), void *context)
+/* The first of the selection's ranges that does not end before the id, or NULL. */
+static const struct id_range *range_from(const struct selection *selection, uint32_t id)
 {
+    size_t low = 0, high = selection->ranges.count;
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+
+        if (selection->ranges.items[middle].last < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < selection->ranges.count ? &selection->ranges.items[low] : NULL;
+}
+
+/* The block's rows that lie in each of the selection's ranges. */
+static void scan_ranges(struct slice slice, const struct selection *selection,
+                        void (*visit)(void *context, struct slice slice), void *context)
+{
+    const struct block *block = slice.block;
+    const struct id_range *range = range_from(selection, block->oldest);
+
+    while (range && range->first <= block->newest) {
+        /* Most questions are about all ids, and need no search. */
+        slice.start = range->first > block->oldest ? block_count_below(block, range->first) : 0;
+        slice.end =
+            range->last < block->newest ? block_count_below(block, range->last + 1) : block->count;
+        if (slice.start < slice.end)
+            visit(context, slice);
+        range =
+            slice.end < block->count ? range_from(selection, block->details[slice.end].id) : NULL;
+    }
+}
+
+/* Most of a suite's blocks have a row or two, which are decided quicker than a block is visited. */
+static bool may_select(const struct slice *slice, const struct block *block)
+{
+    bool may = block->count > FEW_ROWS;
+
+    for (size_t i = 0; !may && i < block->count; i++)
+        may = slice_selects(slice, block->pairs[i]);
+    return may;
+}
+
+static void scan_partition(const struct partition *partition, uint32_t revision,
+                           const struct selection *selection,
+                           void (*visit)(void *context, struct slice slice), void *context)
+{
+    const uint8_t *by_toolchain = selection->marks[DIMENSION_TOOLCHAIN];
+    const uint8_t *by_outcome = selection->marks[DIMENSION_OUTCOME];
+    const uint8_t of_revision = revision_mark(selection, revision);
+    const struct block *end = partition->blocks.items + partition->blocks.count;
     struct slice slice = {
-        .block = block,
-        .pairs = block->pairs,
         .environment_marks = selection->marks[DIMENSION_ENVIRONMENT],
         .build_marks = selection->marks[DIMENSION_BUILD],
-        .shared_marks = shared_marks(selection, block),
         .wanted = selection->wanted,
     };
 
-    for (size_t i = 0; i < selection->ranges.count && !(slice.shared_marks & MARK_REFUSED); i++) {
-        struct id_range range = selection->ranges.items[i];
-
-        if (range.first > block->newest)
-            return;
-        if (range.last < block->oldest)
+    for (const struct block *block = partition->blocks.items; block < end; block++) {
+        slice.shared_marks =
+            of_revision | by_toolchain[block->toolchain] | by_outcome[block->outcome];
+        if (slice.shared_marks & MARK_REFUSED || !may_select(&slice, block))
             continue;
-        /* Most questions are about all ids, and need no search. */
-        slice.start = range.first > block->oldest ? block_count_below(block, range.first) : 0;
-        slice.end =
-            range.last < block->newest ? block_count_below(block, range.last + 1) : block->count;
-        if (slice.start < slice.end)
-            visit(context, slice);
+        slice.block = block;
+        slice.pairs = block->pairs;
+        scan_ranges(slice, selection, visit, context);
     }
 }
 
@@ -145,10 +188,7 @@ static void scan_partitions(const struct index *index, const struct selection *s
             continue;
         if (deadline_passed())
             return;
-        for (size_t i = 0; i < partition->blocks.count; i++)
-            if (!(selection->marks[DIMENSION_TOOLCHAIN][partition->blocks.items[i].toolchain] &
-                  MARK_REFUSED))
-                scan_block(&partition->blocks.items[i], selection, visit, context);
+        scan_partition(partition, revision, selection, visit, context);
     }
 }
 
