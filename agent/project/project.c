@@ -11,6 +11,7 @@
 #include "agent/runner/includes.h"
 #include "agent/toolchain/paths.h"
 #include "common/base/log.h"
+#include "common/base/text.h"
 
 enum { FLAGS_SHOWN_MAX = 8 };
 
@@ -170,6 +171,16 @@ static bool recall(struct project *project, const struct trial *trial, struct su
     return true;
 }
 
+static const char *name_overridden(struct arena *arena, const struct trial *trial)
+{
+    const struct map *overrides = &trial->recipe.overrides;
+
+    for (size_t i = 0; overrides->count == 1 && i < overrides->capacity; i++)
+        if (overrides->slots[i].key)
+            return text_for_terminal(arena, overrides->slots[i].key);
+    return count_of(arena, overrides->count, "file");
+}
+
 static void announce(struct project *project, const struct trial *trial, const char *purpose)
 {
     struct arena *arena = project->arena;
@@ -185,7 +196,7 @@ static void announce(struct project *project, const struct trial *trial, const c
              shown.count < flags.count
                  ? arena_printf(arena, " and %zu more", flags.count - shown.count)
                  : "",
-             others ? arena_printf(arena, ", but for %s", count_of(arena, others, "file")) : "");
+             others ? arena_printf(arena, ", but for %s", name_overridden(arena, trial)) : "");
 }
 
 static struct suite_run run_anew(struct project *project, const struct trial *trial,
@@ -213,11 +224,14 @@ static struct suite_run run_anew(struct project *project, const struct trial *tr
 
     if (request->is_broken)
         return run;
-    log_note("  %s (%d compiled, %d reused, %.1f s)",
+    log_note("  %s%s (%d compiled, %d reused, %.1f s)",
              outcome == OUTCOME_PASS          ? "passes"
              : outcome == OUTCOME_BUILD_ERROR ? "does not build"
              : outcome == OUTCOME_SKIPPED     ? "skipped"
                                               : "fails",
+             project->costs.test_runs == before.test_runs && run.tests.all.count
+                 ? ", as the same programs did before"
+                 : "",
              project->costs.compiled - before.compiled, project->costs.reused - before.reused,
              seconds);
     if (project->units.count && project->costs.builds == 1)

@@ -79,6 +79,8 @@ struct project {
     struct strlist roots; /* of the units' names */
     LIST(struct project_unit *) units;
     struct map units_by_name, links_by_output, runs_by_key;
+    struct map output_digests, tests_by_programs; /* see programs_digest() */
+    bool tests_compile;          /* so what they run is not known before they are */
     struct compiler_calls calls; /* the first that made each output */
 };
 

@@ -19,6 +19,13 @@ struct strlist project_flags_given(struct project *project, const struct trial *
 const char *unit_build_digest(struct project *project, const struct shim_plan *plan,
                               const struct project_unit *unit);
 
+/* same_programs.c */
+
+/* A digest of all that has been built so far, and of how it is run. It covers the objects too,
+ * since a project may link without the compiler. `calls` are this build's. */
+const char *programs_digest(struct project *project, const struct trial *trial,
+                            struct compiler_calls calls);
+
 /* suite_run.c */
 
 /* Also adds the units and links that it sees to the project's. */

@@ -203,6 +203,31 @@ static int64_t time_limit_ms(const struct project *project, const struct trial *
            (is_slow ? UNOPTIMIZED_SLOWDOWN_MAX : SLOWDOWN_MAX) * project->costs.usual_tests_ms;
 }
 
+/* `built` are the compiler's calls before the tests. A run with a sanitizer is made for what it
+ * prints, and a repeat to see the answer again. */
+static struct test_results run_tests(struct project *project, const struct trial *trial,
+                                     enum run_scope scope, struct compiler_calls built)
+{
+    const struct project_request *request = project->request;
+    const char *programs = request->rebuilds_all || request->script || project->tests_compile
+                               ? NULL
+                               : programs_digest(project, trial, built);
+    const struct test_results *known =
+        programs ? map_get(&project->tests_by_programs, programs) : NULL;
+
+    if (known && scope == RUN_FAILING_TESTS && !trial->repeat && !trial->launcher.environment.count)
+        return *known;
+    project->tree.test_timeout_ms = time_limit_ms(project, trial);
+    project->tree.stops_at_failure = scope == RUN_FAILING_TESTS;
+    project->costs.test_runs++;
+    struct test_results tests = request->system->test(
+        &project->tree, scope == RUN_WHOLE_SUITE ? request->tests : project->failing);
+    if (programs)
+        *MAP_ENTRY(project->arena, &project->tests_by_programs, programs, struct test_results) =
+            tests;
+    return tests;
+}
+
 struct suite_run suite_build_and_test(struct project *project, const struct trial *trial,
                                       const struct shim_plan *plan, enum run_scope scope)
 {
@@ -217,21 +242,16 @@ struct suite_run suite_build_and_test(struct project *project, const struct tria
 
     if (project->costs.builds == 1)
         project->costs.first_build_ms = clock_ms() - started_ms;
+    struct compiler_calls built = compiler_calls_read(project->arena, project->shim_folder);
     /* A makefile's first target may run the tests too. */
-    if (!is_built && !tree->trouble && !system->tracks_dependencies) {
-        struct compiler_calls so_far = compiler_calls_read(project->arena, project->shim_folder);
-
-        is_built = so_far.all.count && !fatal_call(project, so_far, true);
-    }
+    if (!is_built && !tree->trouble && !system->tracks_dependencies)
+        is_built = built.all.count && !fatal_call(project, built, true);
     started_ms = clock_ms();
-    if (is_built && !tree->trouble) {
-        tree->test_timeout_ms = time_limit_ms(project, trial);
-        tree->stops_at_failure = scope == RUN_FAILING_TESTS;
-        run.tests = system->test(tree, names);
-        project->costs.test_runs++;
-    }
+    if (is_built && !tree->trouble)
+        run.tests = run_tests(project, trial, scope, built);
     int64_t tests_ms = clock_ms() - started_ms;
     struct compiler_calls calls = compiler_calls_read(project->arena, project->shim_folder);
+    project->tests_compile |= calls.all.count > built.all.count;
     run.log = project_log_end(project);
     struct suite_run judged = suite_conclude(project, run, names);
     const struct compiler_call *fatal =

@@ -193,3 +193,23 @@ end
   const diagnosis = await diagnosisOf(files, "-O2 -freciprocal-math");
   assert.deepEqual(places(diagnosis).sort(), ["pairs.f90 tiles 20", "pairs.f90 tiles 21"]);
 });
+
+test("a search whose edited copies hang goes on to the function", { skip }, async () => {
+  const source = `#include <math.h>
+volatile double zero;
+volatile int count;
+void tally(double x)
+{
+${"    count += isnan(x) != 0;\n".repeat(40)}}
+int main(void)
+{
+    tally(zero / zero);
+    while (count % 40) {}
+    return count != 40;
+}
+`;
+  const args = [...tryArgs({ "nan.c": source }, "-O2 -ffinite-math-only"), "--timeout=1s"];
+  const [{ locations, location_note: note, builds }] = (await agentJson(args, { ...options, cwd: scratch({ "nan.c": source }) })).diagnoses;
+  assert.deepEqual([locations.map((at) => at.function), note], [["tally"], undefined]);
+  assert.ok(builds < 25, `${builds} builds`);
+});

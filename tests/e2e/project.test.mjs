@@ -62,6 +62,18 @@ test("an Automake test that wraps a program counts once, and the cause is told b
   assert.match(got.stderr, /So far: Not a bug.*Avoid it with -ffp-contract=off/);
 });
 
+test("programs that were tested already are tested again only to be sure", { skip }, async () => {
+  const seen = join(scratch(), "seen");
+  const cwd = project("cmake", {
+    "CMakeLists.txt": buildFiles.cmake["CMakeLists.txt"].replace("COMMAND ${name}", `COMMAND sh -c "echo $0 >>${seen}; $0" $<TARGET_FILE:\${name}>`),
+  });
+  const { costs, places, stderr } = await reportOf(cwd, FUSED, "--repeats=2");
+  const runs = readFileSync(seen, "utf8").match(/area$/gm);
+  assert.deepEqual([places, runs.length], [["lib/cross.c"], costs.test_runs]);
+  assert.equal(costs.builds - costs.test_runs, stderr.match(/as the same programs did before/g).length);
+  assert.doesNotMatch(stderr, /(to be sure|with the cure).*\n.*as the same programs/);
+});
+
 test("a script that an experiment makes hang is stopped", async () => {
   const script = `#!/bin/sh
 case " $CFLAGS " in *" -O0 "*) touch passed; exit 0 ;; *" -O2 ") exit 1 ;; esac

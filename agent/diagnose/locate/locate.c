@@ -162,6 +162,10 @@ static const struct file *locate_in_unit(struct locator *locator,
             locator->arena,
             "No single line is the culprit: many statements of %s each play a part.",
             text_from_output(locator->arena, culprit->path, EXPERIMENT_TEXT_BYTES_MAX));
+    else if (search.has_hung && !search.places.count)
+        locator->note = arena_printf(
+            locator->arena, "No line of %s was found, since edited copies of it hang.",
+            text_from_output(locator->arena, culprit->path, EXPERIMENT_TEXT_BYTES_MAX));
     if (!search.places.count) {
         add_location(locator, culprit, culprit->path, file_evidence(locator, culprit))->pass =
             search.pass;

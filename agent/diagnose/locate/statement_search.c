@@ -10,6 +10,9 @@
 
 enum { CULPRITS_MAX = 4, ROUNDS_OF_ERRORS_MAX = 20, RANK_FIRST = 100 };
 
+/* An edit that lets a NaN through can keep a loop from ending, and each hang is waited out. */
+enum { HANGS_MAX = 3 };
+
 struct site {
     size_t first, last; /* its tokens */
     struct source_edits edits;
@@ -21,6 +24,7 @@ struct site_search {
     struct unit_search *search;
     LIST(struct site) sites;
     bool has_failed; /* a copy has, so it is not the copying that cures */
+    int hangs;
 };
 
 static struct line_code code_of(const struct unit_search *search, size_t first, size_t last)
@@ -71,14 +75,17 @@ static bool refuse_sites(struct site_search *sites, struct subset edited, struct
 static bool passes_editing(void *context, struct subset edited)
 {
     struct site_search *sites = context;
+    struct diagnoser *diagnoser = sites->search->diagnoser;
     enum test_answer answer = ANSWER_NONE;
 
-    for (int round = 0; round < ROUNDS_OF_ERRORS_MAX; round++) {
+    for (int round = 0; round < ROUNDS_OF_ERRORS_MAX && sites->hangs < HANGS_MAX; round++) {
         struct trial trial = trial_editing(sites, edited);
+        const struct experiment_run *run = experiment_try(diagnoser, trial, NULL, NULL);
 
-        answer = experiment_try(sites->search->diagnoser, trial, NULL, NULL)->answer;
-        if (answer != ANSWER_NONE || sites->search->diagnoser->cut_short ||
-            !refuse_sites(sites, edited, trial))
+        answer = run->answer;
+        sites->hangs += run->got.result.outcome == OUTCOME_TIMEOUT &&
+                        diagnoser->seen.outcome != OUTCOME_TIMEOUT;
+        if (answer != ANSWER_NONE || diagnoser->cut_short || !refuse_sites(sites, edited, trial))
             break;
     }
     sites->has_failed |= answer == ANSWER_FAILS;
@@ -143,7 +150,8 @@ static bool search_sites(struct site_search *sites, enum place_kind kind)
         add_place(search, tokens[site->first].file, tokens[site->first].line,
                   tokens[site->last].line);
     }
-    return got.is_too_many;
+    search->has_hung |= sites->hangs == HANGS_MAX;
+    return got.is_too_many && sites->hangs < HANGS_MAX;
 }
 
 /* Whether it is the program's, and may have been compiled. Much of a header never is. */

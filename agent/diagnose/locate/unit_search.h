@@ -28,6 +28,7 @@ struct unit_search {
     enum place_kind kind;
     LIST(struct found_place) places;
     bool has_too_many_statements;
+    bool has_hung; /* so often that a search of its edited copies was given up */
     const char *pass;
 };
 
