@@ -1,6 +1,7 @@
 /* Each kind of compiler's flags for experiments. */
 #include "agent/diagnose/experiment_flags.h"
 
+#include "agent/diagnose/preprocessed_source.h"
 #include "common/base/text.h"
 
 /* clang's -fno-approx-func is not tried, because clang 13 and older refuse it. */
@@ -39,6 +40,7 @@ static const struct ub_flag gfortran_ub_flags[] = {
 
 static const struct documented_change gcc_changes[] = {
     {"-fzero-init-padding-bits=unions", "15", FAULT_UNION_INITIALIZER},
+    {"-fno-assume-sane-operators-new-delete", "15", FAULT_SKIPPED_CALL, OWN_ALLOCATOR},
     {0},
 };
 

@@ -16,6 +16,7 @@ struct ub_flag {
 struct documented_change {
     const char *flag, *since;
     enum fault fault;
+    const char *code; /* a pattern for code_find() that any program it affects has, or NULL */
 };
 
 /* Text members hold flags separated by spaces, or NULL. */

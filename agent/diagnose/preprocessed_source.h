@@ -8,6 +8,8 @@
 
 /* A pattern for inline assembly, up to the parenthesis that opens it. */
 #define ASSEMBLY_STATEMENT "\\b(asm|__asm|__asm__)\\b[a-z_ ]*\\("
+/* A pattern for a program's own `new` or `delete`. */
+#define OWN_ALLOCATOR "\\boperator +(new|delete)\\b"
 
 /* Where a pattern matches. */
 struct code_site {

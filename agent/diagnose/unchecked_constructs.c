@@ -22,7 +22,7 @@ static const struct {
      "\\b(__builtin_(constant_p|object_size|return_address|frame_address)|compiler_options)\\b",
      FAULT_BUILD_DEPENDENT},
     {NULL, "\\bconst_cast\\b", FAULT_CONSTANT_WRITTEN},
-    {NULL, "\\boperator +(new|delete)\\b", FAULT_SKIPPED_CALL},
+    {NULL, OWN_ALLOCATOR, FAULT_SKIPPED_CALL},
 };
 
 #define THREADS "\\b(pthread_create|thrd_create|std::j?thread|std::async|omp +parallel)\\b"

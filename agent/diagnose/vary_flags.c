@@ -1,5 +1,6 @@
 /* Experiments that turn optimizations off, or give a meaning to undefined behaviour. */
 #include "agent/diagnose/experiments.h"
+#include "agent/diagnose/preprocessed_source.h"
 #include "common/base/text.h"
 
 #define BY_DESIGN                                                                                  \
@@ -40,6 +41,7 @@ void restore_old_behaviour(struct diagnoser *diagnoser)
         struct strlist flags = STRLIST(change->flag);
 
         if (version_compare(diagnoser->toolchain->info.compiler.version, change->since) >= 0 &&
+            (!change->code || code_find(diagnoser, diagnoser->toolchain, change->code).all.count) &&
             experiment_adding_flags(diagnoser, flags,
                                     arena_printf(diagnoser->arena, "adding %s", change->flag))
                     ->answer == ANSWER_PASSES)

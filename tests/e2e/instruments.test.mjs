@@ -69,6 +69,11 @@ test("a local that GCC's AddressSanitizer misaligns is no fault of the program",
   assertCleared(await diagnose("aligned-local.c", ["gcc"], "-O2 -fstack-protector-strong"), /sanitizers/);
 });
 
+test("a program's own new and delete are no mismatch", { skip: skipWithout(GCC) }, async () => {
+  assertCleared(await diagnose("own-allocator.cpp", GCC, "-O2"), /sanitizers/);
+  if (installed("valgrind")) assertCleared(await diagnose("own-allocator.cpp", [...GCC, "valgrind"], "-O2"), /valgrind/);
+});
+
 test("what OpenMP's constructs order under libgomp is no race", { skip: skipWithout(["gcc"]) }, async () => {
   const diagnosis = await diagnose("ordered-by-openmp.c", ["gcc"], "-O2 -fopenmp");
   assertCleared(diagnosis, /ThreadSanitizer/);

@@ -34,3 +34,9 @@ for (const name of readdirSync(folder)) {
     assert.ok(!diagnosis.workarounds.flat().some((flag) => flag.startsWith("-O")), "no level works but by luck");
   });
 }
+
+test("what GCC 15 assumes of a program's own new is a documented change", { skip: !laterGcc && "needs conda:gcc-15.2.0" }, async () => {
+  const options = { home, cwd: join(root, "tests/fixtures/instruments"), env: { PATH: "/usr/bin:/bin" } };
+  const [{ cause, workarounds }] = (await agentJson(["try", "own-allocator.cpp", `--cc=${laterGcc}`, "--flags=-O2"], options)).diagnoses;
+  assert.deepEqual([cause, workarounds], ["permitted-optimization", [["-fno-assume-sane-operators-new-delete"]]]);
+});

@@ -3,6 +3,7 @@
 
 #include "agent/diagnose/instruments/instrumented_run.h"
 #include "agent/diagnose/instruments/instruments.h"
+#include "agent/diagnose/preprocessed_source.h"
 #include "common/base/text.h"
 
 #define SANITIZERS "the sanitizers"
@@ -82,6 +83,14 @@ static enum instrument_result sanitize(struct diagnoser *diagnoser,
     /* Old Fortran declares an argument of unknown size as A(1), and compilers allow for that. */
     if (strstr(run.err, "above upper bound of 1\n")) {
         trial = sanitized_trial(diagnoser, toolchain, "-fcheck=do,mem,pointer");
+        run = instrumented_run(diagnoser, &trial, SANITIZERS);
+    }
+    /* AddressSanitizer's own forms of `new` and `delete` do not call those that a program has
+     * replaced, as the standard library's do. */
+    if (strstr(run.err, "alloc-dealloc-mismatch") &&
+        code_find(diagnoser, diagnoser->toolchain, OWN_ALLOCATOR).all.count) {
+        strlist_add(diagnoser->arena, &trial.launcher.environment,
+                    ASAN_OPTIONS ":alloc_dealloc_mismatch=0");
         run = instrumented_run(diagnoser, &trial, SANITIZERS);
     }
     /* GCC calls an internal procedure through code on the stack, which cannot run where
