@@ -5,7 +5,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "agent/runner/history.h"
 #include "agent/state/state.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
@@ -116,10 +115,13 @@ bool journal_open(struct journal *journal, const struct runner *runner, struct a
     struct journal_reader reader;
     struct error trouble;
     const char *folder = state_path(arena, "journals", &trouble);
+    /* A toolchain's whole key changes with every package that the machine installs. */
+    const char *tools = json_finish(arena, toolchain_info_encode(&recipe->toolchain->info), 0);
     const char *setup = hash_of_texts(
-        arena,
-        strlist_concat(arena, STRLIST(runner->cpu_key, toolchain_key(arena, recipe->toolchain)),
-                       recipe->flags));
+        arena, strlist_concat(arena,
+                              STRLIST(runner->cpu_key, runner->fingerprint.machine.cpu.microcode,
+                                      recipe->toolchain->compiler_key, tools),
+                              recipe->flags));
 
     *journal = (struct journal){0};
     if (!folder) {
@@ -141,11 +143,13 @@ bool journal_open(struct journal *journal, const struct runner *runner, struct a
            error_set(error, "%s was written by a newer agent; upgrade this one", journal->path);
 }
 
-const char *journal_key(const struct runner *runner, struct arena *arena, const struct trial *trial)
+const char *journal_key(struct arena *arena, const struct trial *trial)
 {
-    return hash_of_texts(
-        arena, STRLIST(history_key(runner, arena, trial), CULPRIT_VERSION,
-                       outline_of(arena, trial->recipe.variant->reproducer).manifest_digest));
+    const struct variant *variant = trial->recipe.variant;
+
+    return hash_of_texts(arena, STRLIST(variant->reproducer->id, variant->name, variant->revision,
+                                        arena_printf(arena, "%d", trial->threads), CULPRIT_VERSION,
+                                        outline_of(arena, variant->reproducer).manifest_digest));
 }
 
 /* NULL if there is no such line, or it is damaged. */

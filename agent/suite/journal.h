@@ -31,9 +31,8 @@ struct journal_entry {
 bool journal_open(struct journal *journal, const struct runner *runner, struct arena *arena,
                   const struct recipe *recipe, struct error *error);
 
-/* Changes with the test's manifest, the agent's version, and all that history_key() does. */
-const char *journal_key(const struct runner *runner, struct arena *arena,
-                        const struct trial *trial);
+/* Changes with the test, its number of threads and the agent's version. */
+const char *journal_key(struct arena *arena, const struct trial *trial);
 
 /* Calls `take` for each key of `wanted` that has an entry, with the key's value. The entry is in
  * the arena, which is freed after the call. */

@@ -95,7 +95,7 @@ static void recall_setup(struct suite_work *work, struct suite_setup *setup)
         struct arena scratch = {0};
         enum trial_past past =
             work->listener.past_of(work->listener.context, &scratch, test->trial);
-        const char *key = journal_key(work->runner, &scratch, test->trial);
+        const char *key = journal_key(&scratch, test->trial);
 
         test->is_left_out = past == PAST_DONE;
         test->is_due = !test->is_left_out;
@@ -223,8 +223,8 @@ static bool record_result(struct suite_work *work, struct arena *arena, struct s
     test->is_settled = !got->machine_trouble && (got->runs || got->program.failure.outcome);
     note_result(work, test, &got->result, cpu_ms);
     if (test->is_settled)
-        journal_add_result(&test->setup->journal, journal_key(work->runner, arena, test->trial),
-                           &got->result, cpu_ms);
+        journal_add_result(&test->setup->journal, journal_key(arena, test->trial), &got->result,
+                           cpu_ms);
     progress_step_costing(&work->progress, outcome_misbehaves(test->outcome),
                           order_expected_ms(work->order, (size_t)(test - work->trials)));
     if (!work->listener.take_result(work->listener.context, arena, test, got))
@@ -307,7 +307,7 @@ static bool diagnose_one(void *context, struct arena *arena, size_t index)
                              &(struct failure){test->seq, &trial, test->outcome}, &explanation);
     if (is_whole) {
         note_diagnosis(work, test, &explanation.diagnosis);
-        journal_add_diagnosis(&test->setup->journal, journal_key(work->runner, arena, test->trial),
+        journal_add_diagnosis(&test->setup->journal, journal_key(arena, test->trial),
                               test->diagnosis);
         progress_step(&work->progress, false);
         if (!work->listener.take_diagnosis(work->listener.context, arena, test))

@@ -121,6 +121,14 @@ describe("a suite", { concurrency: 2 }, () => {
     assert.deepEqual([advice[0].flags, advice[0].remaining], [["-O2", "-DCURED"], ["bad"]]);
   });
 
+  test("goes on from its journal after an unrelated library is installed", async () => {
+    const options = { home: scratch(), env: { LD_LIBRARY_PATH: scratch() } };
+    const check = ["check", ...suiteOf({ good: ["passes"] }).args, "--budget=10m"];
+    await agent(check, options);
+    writeFileSync(join(options.env.LD_LIBRARY_PATH, "libother.so"), "");
+    assert.equal((await agentJson(check, options)).suites[0].coverage.from_earlier_runs, 1);
+  });
+
   test("that is older than the compiler is said to be", async () => {
     const { stdout } = await agent(["check", ...suiteOf({ good: ["passes"] }, "4.1.0").args]);
     assert.match(stdout, /newer\s+than\s+itself,\s+as\s+gcc\s+[\d.]+\s+is/);
