@@ -1,27 +1,20 @@
 #include "agent/reduce/reduction.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "agent/diagnose/preprocessed_source.h"
 #include "agent/process/process.h"
 #include "agent/reduce/cvise.h"
 #include "agent/reduce/pieces.h"
 #include "agent/reduce/probes.h"
+#include "agent/reduce/saved_progress.h"
 #include "agent/reporting/table.h"
 #include "common/base/clock.h"
-#include "common/base/fields.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
 
-#define NOTES_NAME "culprit.json"
-#define UNVERIFIED_NAME "culprit.latest"
-
 enum {
-    NOTES_FORMAT = 1,
-    FILE_BYTES_MAX = 64 * 1024 * 1024,
     /* A runner keeps all that it has built. */
     CANDIDATES_FOR_A_RUNNER = 200,
     /* A step is kept to fall back on if it is this much smaller than the one before. */
@@ -71,7 +64,7 @@ struct reducer {
     struct runner *runner;
     struct arena *arena;
     const struct failure_test *test;
-    const char *folder;
+    struct saved_progress progress;
     int64_t deadline_ms;
     struct reduction_worker *workers;
     size_t stage; /* the first that is not finished */
@@ -123,44 +116,6 @@ static struct file_set smallest(const struct reducer *reducer)
     return reducer->steps.items[reducer->steps.count - 1].files;
 }
 
-/* Of the original's files, the folder is left with only these. */
-static bool write_files(const struct reducer *reducer, struct arena *arena, const char *folder,
-                        struct file_set files, struct error *error)
-{
-    struct file_set all = reducer->test->variant.sources;
-    bool ok = directory_make(folder, error);
-
-    for (size_t i = 0; ok && i < all.count; i++) {
-        const struct file *file = file_set_find(files, all.items[i].path);
-        const char *path = arena_printf(arena, "%s/%s", folder, all.items[i].path);
-
-        if (file)
-            ok = file_write(path, file->data, file->size, 0666, error);
-        else
-            unlink(path);
-    }
-    return ok;
-}
-
-static struct file_set read_files(const struct reducer *reducer, const char *folder)
-{
-    struct arena *arena = reducer->arena;
-    struct file_set all = reducer->test->variant.sources;
-    LIST(struct file) files = {0};
-    struct file file;
-
-    for (size_t i = 0; i < all.count; i++)
-        if (file_read(arena, arena_printf(arena, "%s/%s", folder, all.items[i].path),
-                      FILE_BYTES_MAX, &file, NULL))
-            *LIST_PUSH(arena, &files) = (struct file){all.items[i].path, file.data, file.size};
-    return (struct file_set){files.items, files.count};
-}
-
-static const char *unverified_folder(const struct reducer *reducer, struct arena *arena)
-{
-    return arena_printf(arena, "%s/" UNVERIFIED_NAME, reducer->folder);
-}
-
 static void drop_steps_after(struct reducer *reducer, size_t count)
 {
     while (reducer->steps.count > count)
@@ -180,7 +135,7 @@ static void keep_step(struct reducer *reducer, struct arena *arena, struct file_
         if (count > 1 && steps[count - 1].size * 100 > steps[count - 2].size * (100 - STEP_PERCENT))
             drop_steps_after(reducer, count - 1);
         *LIST_PUSH(&reducer->steps_arena, &reducer->steps) = step;
-        write_files(reducer, arena, unverified_folder(reducer, arena), files, NULL);
+        progress_save_unverified(&reducer->progress, arena, files);
     }
     if (count && clock_ms() - reducer->noted_ms >= NOTE_INTERVAL_MS) {
         log_note("Down to %zu%% of its code.",
@@ -305,41 +260,10 @@ static void drop_empty_files(struct reducer *reducer)
         keep_step(reducer, arena, files);
 }
 
-static const char *notes_path(const struct reducer *reducer)
-{
-    return arena_printf(reducer->arena, "%s/" NOTES_NAME, reducer->folder);
-}
-
-static bool read_notes(struct reducer *reducer, struct error *error)
-{
-    struct arena *arena = reducer->arena;
-    struct file file;
-
-    if (!file_read(arena, notes_path(reducer), FILE_BYTES_MAX, &file, error))
-        return errno == ENOENT;
-    json_t *notes = json_parse(file.data, file.size, error);
-    if (notes) {
-        struct field root = field_root(arena, notes, error);
-
-        field_format(&root, NOTES_FORMAT);
-        reducer->stage = (size_t)field_number(field_get(&root, "stage"), 0, COUNT_OF(stages), 0);
-        bool ok = fields_ok(&root);
-        json_decref(notes);
-        if (ok)
-            return true;
-    }
-    return error_prefix(error, arena_printf(arena, "%s (--fresh drops it)", notes_path(reducer)));
-}
-
-/* The smallest program must have passed the full test. */
 static bool save_progress(const struct reducer *reducer, struct error *error)
 {
-    const char *text = json_finish(
-        reducer->arena,
-        json_pack("{s:i, s:i}", "format", NOTES_FORMAT, "stage", (int)reducer->stage), 0);
-
-    return write_files(reducer, reducer->arena, reducer->folder, smallest(reducer), error) &&
-           file_replace(notes_path(reducer), text, strlen(text), 0600, error);
+    return progress_save(&reducer->progress, reducer->arena, smallest(reducer), reducer->stage,
+                         error);
 }
 
 static enum cvise_end run_stage(struct reducer *reducer, struct reduction_stage stage,
@@ -383,7 +307,9 @@ static enum cvise_end run_with_probes(struct reducer *reducer, int depth, struct
     if (failure_is_in_output(reducer->test) && lines_of(arena, before.files) >= PROBED_LINES_MIN)
         probes = probes_to_add(arena, before.files, depth);
     struct file_set files = probes_edit(arena, before.files, probes, holds_in_time, reducer);
-    if (probes.all.count && holds_fully(reducer, files)) {
+    if (clock_ms() >= reducer->deadline_ms) {
+        end = CVISE_OUT_OF_TIME;
+    } else if (probes.all.count && holds_fully(reducer, files)) {
         drop_steps_after(reducer, 0);
         keep_step(reducer, arena, files);
         for (int cut = 0; cut <= depth && end == CVISE_FINISHED; cut++) {
@@ -422,17 +348,14 @@ static bool shrink(struct reducer *reducer, struct error *error)
     return process_cancelled() ? error_set(error, "interrupted") : save_progress(reducer, error);
 }
 
-/* What is in the folders may be torn or edited, so it is tested again. */
 static struct file_set files_to_resume(struct reducer *reducer)
 {
-    const char *folders[] = {unverified_folder(reducer, reducer->arena), reducer->folder};
+    struct file_set saved[] = {progress_read_unverified(&reducer->progress, reducer->arena),
+                               progress_read(&reducer->progress, reducer->arena)};
 
-    for (size_t i = 0; i < COUNT_OF(folders); i++) {
-        struct file_set files = read_files(reducer, folders[i]);
-
-        if (holds_fully(reducer, files))
-            return files;
-    }
+    for (size_t i = 0; i < COUNT_OF(saved); i++)
+        if (holds_fully(reducer, saved[i]))
+            return saved[i];
     return (struct file_set){0};
 }
 
@@ -441,7 +364,8 @@ static bool reduce_in(struct reducer *reducer, bool fresh, struct reduction *out
 {
     struct arena *arena = reducer->arena;
 
-    if (!fresh && !read_notes(reducer, error))
+    if (!fresh &&
+        !progress_read_stage(&reducer->progress, arena, COUNT_OF(stages), &reducer->stage, error))
         return false;
     struct file_set earlier = fresh ? (struct file_set){0} : files_to_resume(reducer);
     if (process_cancelled())
@@ -456,7 +380,7 @@ static bool reduce_in(struct reducer *reducer, bool fresh, struct reduction *out
                                             : save_progress(reducer, error)))
         return false;
     out->is_finished = reducer->stage == COUNT_OF(stages);
-    struct smaller_program result = {read_files(reducer, reducer->folder)};
+    struct smaller_program result = {progress_read(&reducer->progress, arena)};
     failure_test_quickly(reducer->runner, arena, reducer->test, &result);
     out->files = result.files;
     out->expected = result.expected;
@@ -486,14 +410,15 @@ bool reduce(struct runner *runner, struct arena *arena, const struct failure_tes
         .runner = runner,
         .arena = arena,
         .test = test,
-        .folder = arena_printf(arena, "%s/reductions/%s", state, key_of(arena, test)),
+        .progress = {arena_printf(arena, "%s/reductions/%s", state, key_of(arena, test)),
+                     test->variant.sources},
         .deadline_ms = deadline_ms,
         .workers = ARENA_ARRAY(arena, struct reduction_worker, (size_t)runner->jobs),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .noted_ms = clock_ms()};
 
-    *reduction =
-        (struct reduction){reducer.folder, .lines_before = lines_of(arena, test->variant.sources)};
+    *reduction = (struct reduction){reducer.progress.folder,
+                                    .lines_before = lines_of(arena, test->variant.sources)};
     bool ok = reduce_in(&reducer, fresh, reduction, error);
     for (int i = 0; i < runner->jobs; i++)
         if (reducer.workers[i].candidates)
