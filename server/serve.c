@@ -73,7 +73,7 @@ static bool open_store(const struct settings *settings, const char *path, struct
                        struct error *error)
 {
     struct arena scratch = {0};
-    struct catalogue catalogue = {.keeps_outlines = true};
+    struct catalogue catalogue = {.abridges_suites = true};
 
     if (catalogue_fill(&scratch, setting_list(settings, "reproducers"), &catalogue, error))
         server->store = store_open(path, &catalogue, error);
@@ -119,9 +119,9 @@ static enum exit_status serve(const struct settings *settings, struct error *err
         !daemon_bind(settings->arena, &daemon, address ? address : DEFAULT_ADDRESS, error))
         return EXIT_TROUBLE;
     give_back_large_pieces();
-    server.cache = reply_cache_new();
-    server.fragments = fragment_cache_new();
-    server.lines = line_cache_new();
+    server.replies = bounded_map_new(REPLY_CACHE_BYTES);
+    server.fragments = bounded_map_new(FRAGMENT_CACHE_BYTES);
+    server.lines = bounded_map_new(LINE_CACHE_BYTES);
     server.guard = guard_make(settings->arena, &limits);
     server.access_log =
         access_log_make(settings->arena, &route_table, !setting_switch(settings, "quiet"));
@@ -145,9 +145,9 @@ static enum exit_status serve(const struct settings *settings, struct error *err
         findings_updater_stop(server.updater);
     if (server.store)
         store_close(server.store);
-    line_cache_free(server.lines);
-    fragment_cache_free(server.fragments);
-    reply_cache_free(server.cache);
+    bounded_map_free(server.lines);
+    bounded_map_free(server.fragments);
+    bounded_map_free(server.replies);
     return started ? EXIT_DONE : EXIT_TROUBLE;
 }
 

@@ -117,7 +117,7 @@ bool selection_read(const struct settings *settings, struct reproducer_selection
     if (!read_shard(settings, &shard, error))
         return false;
     *selection = (struct reproducer_selection){
-        .whole = {.wanted = strlist_set(arena, only), .shard = shard, .keeps_outlines = true}};
+        .whole = {.wanted = strlist_set(arena, only), .shard = shard, .abridges_suites = true}};
     if (!add_suite_folders(settings, &selection->suites, &folders, error) ||
         !catalogue_fill(arena, folders, &selection->whole, error) ||
         !catalogue_download_apply(settings, &selection->whole, &download, error) ||

@@ -7,8 +7,8 @@
 #include "common/base/hash.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
+#include "common/protocol/abridged.h"
 #include "common/protocol/bundle.h"
-#include "common/protocol/outline.h"
 
 struct test_download {
     struct arena arena;
@@ -161,7 +161,7 @@ static struct reproducer *load_kept(void *context, const char *digest)
     struct reproducer *test = read_test(&scratch, path, &unused);
 
     if (test)
-        test = reproducer_outline(kept->arena, test, read_test, path);
+        test = reproducer_abridge(kept->arena, test, read_test, path);
     arena_free(&scratch);
     return test;
 }

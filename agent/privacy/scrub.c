@@ -227,7 +227,7 @@ void report_redact(struct arena *arena, struct report *report)
 
 void scrub_declare_public(const struct reproducer *reproducer)
 {
-    if ((reproducer->is_signed || reproducer->is_proposed) && !reproducer->outline)
+    if ((reproducer->is_signed || reproducer->is_proposed) && !reproducer->abridgement)
         vocabulary_add(reproducer->id, reproducer->files);
 }
 

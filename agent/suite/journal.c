@@ -6,9 +6,10 @@
 #include <sys/stat.h>
 
 #include "agent/state/state.h"
+#include "common/base/buffer.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
-#include "common/protocol/outline.h"
+#include "common/protocol/abridged.h"
 
 #define HEADER "culprit-journal "
 #define RESULT_MARK " result "
@@ -147,9 +148,10 @@ const char *journal_key(struct arena *arena, const struct trial *trial)
 {
     const struct variant *variant = trial->recipe.variant;
 
-    return hash_of_texts(arena, STRLIST(variant->reproducer->id, variant->name, variant->revision,
-                                        arena_printf(arena, "%d", trial->threads), CULPRIT_VERSION,
-                                        outline_of(arena, variant->reproducer).manifest_digest));
+    return hash_of_texts(arena,
+                         STRLIST(variant->reproducer->id, variant->name, variant->revision,
+                                 arena_printf(arena, "%d", trial->threads), CULPRIT_VERSION,
+                                 abridgement_of(arena, variant->reproducer).manifest_digest));
 }
 
 /* NULL if there is no such line, or it is damaged. */

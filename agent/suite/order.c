@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "common/base/text.h"
-#include "common/protocol/outline.h"
+#include "common/protocol/abridged.h"
 
 /* A test is most often added with the fix for a bug, which earlier compilers therefore have. */
 enum test_age { AGE_ADDED_SINCE, AGE_CHANGED_SINCE, AGE_OLDER, AGE_UNKNOWN };
@@ -88,11 +88,11 @@ static double chance_of(const struct recipe *recipe)
 
 static double expected_cost_ms(struct arena *arena, const struct variant *variant)
 {
-    struct test_outline outline = outline_of(arena, variant->reproducer);
-    double headers = (double)outline.large_headers;
+    struct abridgement abridgement = abridgement_of(arena, variant->reproducer);
+    double headers = (double)abridgement.large_headers;
 
     /* Large headers include each other, so the first costs the most. */
-    return (variant->language == LANGUAGE_C ? 50 : 100) + (double)outline.source_bytes / 100 +
+    return (variant->language == LANGUAGE_C ? 50 : 100) + (double)abridgement.source_bytes / 100 +
            1500 * headers / (headers + 3);
 }
 

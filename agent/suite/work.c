@@ -8,7 +8,7 @@
 #include "common/base/clock.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
-#include "common/protocol/outline.h"
+#include "common/protocol/abridged.h"
 
 /* The first minute of trials finds most failures, and only a diagnosis makes a bug of one. */
 enum { DIAGNOSIS_PERCENT = 40 };

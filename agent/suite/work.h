@@ -12,7 +12,7 @@
 
 /* One trial of a suite's test, and what has come of it. */
 struct suite_trial {
-    const struct trial *trial; /* its variant may be an outline's */
+    const struct trial *trial; /* its variant may be abridged */
     struct suite_setup *setup;
     int64_t seq;
     bool is_due, needs_diagnosis;

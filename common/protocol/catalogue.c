@@ -8,7 +8,7 @@
 #include "common/base/fields.h"
 #include "common/base/hash.h"
 #include "common/base/text.h"
-#include "common/protocol/outline.h"
+#include "common/protocol/abridged.h"
 
 enum { FOLDER_FILES_MAX = 1000, READERS_MAX = 8, FOLDERS_PER_READER_MIN = 500 };
 
@@ -199,13 +199,14 @@ bool reproducer_folders(struct arena *arena, const char *folder, struct strlist 
            error_set(error, "there is no " MANIFEST_NAME " in %s or in its folders", folder);
 }
 
-static struct reproducer *read_outline(struct arena *arena, const char *folder, struct error *error)
+static struct reproducer *read_abridged(struct arena *arena, const char *folder,
+                                        struct error *error)
 {
     struct arena scratch = {0};
     struct reproducer *test = reproducer_read(&scratch, folder, error);
 
     if (test)
-        test = test->origin.suite ? reproducer_outline(arena, test, reproducer_read, folder)
+        test = test->origin.suite ? reproducer_abridge(arena, test, reproducer_read, folder)
                                   : reproducer_read(arena, folder, error);
     arena_free(&scratch);
     return test;
@@ -219,10 +220,10 @@ static struct reproducer *read_if_wanted(struct arena *arena, const struct catal
     struct arena scratch = {0};
     struct file file;
     bool needs_part = catalogue->wanted.count || catalogue->shard.count > 1;
-    bool has_read = (needs_part || catalogue->keeps_outlines) &&
+    bool has_read = (needs_part || catalogue->abridges_suites) &&
                     file_read(&scratch, arena_printf(&scratch, "%s/" MANIFEST_NAME, folder),
                               SOURCE_BYTES_MAX, &file, error);
-    bool outlines = has_read && catalogue->keeps_outlines && strstr(file.data, "\"origin\"");
+    bool abridges = has_read && catalogue->abridges_suites && strstr(file.data, "\"origin\"");
 
     if (has_read && needs_part) {
         file = file_normalized(&scratch, file);
@@ -235,7 +236,7 @@ static struct reproducer *read_if_wanted(struct arena *arena, const struct catal
     }
     arena_free(&scratch);
     return placeholder ? placeholder
-                       : (outlines ? read_outline : reproducer_read)(arena, folder, error);
+                       : (abridges ? read_abridged : reproducer_read)(arena, folder, error);
 }
 
 /* Reads a stretch of the folders, and stops at the first that fails. */

@@ -24,8 +24,8 @@ struct catalogue {
     /* The ids that a command needs, or empty for all. Other reproducers are not loaded from their
      * folders or from a signed catalogue: a placeholder, which has only the id, stands for each. */
     struct map wanted;
-    struct shard shard;  /* it needs none outside this either */
-    bool keeps_outlines; /* in place of a suite's tests; see outline.h */
+    struct shard shard;   /* it needs none outside this either */
+    bool abridges_suites; /* see abridged.h */
 };
 
 /* Everything under reproducers/, the harness included. */

@@ -151,7 +151,7 @@ struct reproducer {
     LIST(struct variant) variants;
     struct file_set files; /* the manifest and every source: enough to load it again */
     const char *digest;    /* of its files; only the server's index, which drops them, sets it */
-    const struct test_outline *outline; /* NULL unless this is only an outline; see outline.h */
+    const struct abridgement *abridgement; /* NULL if it is whole; see abridged.h */
     bool built_in;
     bool is_signed;   /* it came in a signed catalogue */
     bool is_proposed; /* its author is publishing it, and so its results */

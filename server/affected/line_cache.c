@@ -1,33 +1,9 @@
 #include "server/affected/line_cache.h"
 
-#include <pthread.h>
 #include <string.h>
 
-#include "common/base/map.h"
-
-/* A line's text is kept about four times: as the key, as words, joined, and as switches. */
-enum { CACHED_BYTES_MAX = 8 * 1024 * 1024, BYTES_PER_WORD = 160, BYTES_PER_LINE = 256, COPIES = 4 };
-
-struct line_cache {
-    pthread_mutex_t lock;
-    struct arena arena;
-    struct map lines;
-    size_t bytes;
-};
-
-struct line_cache *line_cache_new(void)
-{
-    struct line_cache *cache = must_realloc(NULL, sizeof *cache);
-
-    *cache = (struct line_cache){PTHREAD_MUTEX_INITIALIZER};
-    return cache;
-}
-
-void line_cache_free(struct line_cache *cache)
-{
-    arena_free(&cache->arena);
-    free(cache);
-}
+/* A line's text is kept about three times: as words, joined, and as switches. */
+enum { BYTES_PER_WORD = 160, BYTES_PER_LINE = 160, COPIES = 3 };
 
 static struct flag_line line_clone(struct arena *arena, const struct flag_line *line)
 {
@@ -47,34 +23,30 @@ static struct flag_line line_clone(struct arena *arena, const struct flag_line *
     return copy;
 }
 
-/* A full cache starts anew. */
-static void keep(struct line_cache *cache, const char *key, size_t words,
+static void keep(struct bounded_map *cache, const char *key, size_t words,
                  const struct flag_line *line)
 {
-    pthread_mutex_lock(&cache->lock);
-    if (cache->bytes > CACHED_BYTES_MAX) {
-        arena_free(&cache->arena);
-        cache->lines = (struct map){0};
-        cache->bytes = 0;
-    }
-    *MAP_ENTRY(&cache->arena, &cache->lines, key, struct flag_line) =
-        line_clone(&cache->arena, line);
-    cache->bytes += BYTES_PER_LINE + BYTES_PER_WORD * words + COPIES * strlen(key);
-    pthread_mutex_unlock(&cache->lock);
+    bounded_map_lock(cache);
+    struct flag_line *kept = ARENA_NEW(&cache->arena, struct flag_line);
+
+    *kept = line_clone(&cache->arena, line);
+    bounded_map_put(cache, key, kept,
+                    BYTES_PER_LINE + BYTES_PER_WORD * words + COPIES * strlen(key));
+    bounded_map_unlock(cache);
 }
 
-struct flag_line line_cache_read(struct line_cache *cache, struct arena *arena, const char *family,
+struct flag_line line_cache_read(struct bounded_map *cache, struct arena *arena, const char *family,
                                  struct strlist words, struct target cpu)
 {
     const char *key = arena_printf(arena, "%s\n%s\n%u %d\n%s", family, cpu.name ? cpu.name : "",
                                    cpu.features, cpu.known, strlist_join(arena, words, " "));
     struct flag_line line = {0};
 
-    pthread_mutex_lock(&cache->lock);
-    const struct flag_line *kept = map_get(&cache->lines, key);
+    bounded_map_lock(cache);
+    const struct flag_line *kept = map_get(&cache->entries, key);
     if (kept)
         line = line_clone(arena, kept);
-    pthread_mutex_unlock(&cache->lock);
+    bounded_map_unlock(cache);
     if (kept)
         return line;
     line = flag_line_read(arena, family, words, cpu);

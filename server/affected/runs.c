@@ -27,7 +27,7 @@ struct version_place {
 
 struct run_source {
     struct view view;
-    struct line_cache *cache;
+    struct bounded_map *cache;
     const struct resolved_setup *setup;
     struct version_place *places;             /* by toolchain */
     const struct member **representatives[2]; /* by `trusted_only`, and then by chip */
@@ -83,7 +83,7 @@ static void place_versions(struct run_source *source)
     }
 }
 
-struct run_source *run_source_open(const struct view *view, struct line_cache *cache,
+struct run_source *run_source_open(const struct view *view, struct bounded_map *cache,
                                    const struct resolved_setup *setup)
 {
     const struct dictionary *dictionary = view->dictionary;

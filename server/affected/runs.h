@@ -37,7 +37,7 @@ struct other_versions {
 };
 
 /* What all revisions share. It keeps what it reads in the view's arena. */
-struct run_source *run_source_open(const struct view *view, struct line_cache *cache,
+struct run_source *run_source_open(const struct view *view, struct bounded_map *cache,
                                    const struct resolved_setup *setup);
 
 /* One revision's results. It keeps what it reads in `arena`. */

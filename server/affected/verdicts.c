@@ -231,7 +231,7 @@ static bool is_worse(struct setup_verdict *a, struct setup_verdict *b)
 
 const struct setup_evidence *setup_evidence_gather(const struct view *view,
                                                    struct findings_reader *findings,
-                                                   struct line_cache *lines,
+                                                   struct bounded_map *lines,
                                                    const struct setup *setup)
 {
     struct setup_evidence *known = ARENA_NEW(view->arena, struct setup_evidence);

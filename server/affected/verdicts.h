@@ -60,14 +60,14 @@ struct setup_verdict {
 struct setup_evidence {
     const struct view *view;
     struct findings_reader *findings;
-    struct line_cache *lines;
+    struct bounded_map *lines;
     struct resolved_setup setup;
     struct run_source *source;
 };
 
 const struct setup_evidence *setup_evidence_gather(const struct view *view,
                                                    struct findings_reader *findings,
-                                                   struct line_cache *lines,
+                                                   struct bounded_map *lines,
                                                    const struct setup *setup);
 
 /* The verdict on a current, curated reproducer. It points into `arena`. */

@@ -39,7 +39,7 @@ struct reply comparison_show(struct request *request)
     struct findings_reader findings = {request->server->updater, request->arena};
     struct reproducer_range curated = request->view.dictionary->curated;
     struct reply reply = {200, "application/json"};
-    struct line_cache *lines = request->server->lines;
+    struct bounded_map *lines = request->server->lines;
     struct setup from, to;
 
     if (!setup_from_query(request, "from", &from) || !setup_from_query(request, "to", &to))

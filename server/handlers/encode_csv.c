@@ -76,7 +76,7 @@ static const struct fragment columns[] = {
     {USES_REVISION, .print = print_late_factors},
 };
 
-void print_result_csv(struct fragment_cache *cache, const struct view *view,
+void print_result_csv(struct bounded_map *cache, const struct view *view,
                       const struct result_record *record, struct buffer *out)
 {
     buffer_add_number(out, record->id);

@@ -252,7 +252,7 @@ json_t *encode_result(const struct view *view, const struct result_record *recor
     return json;
 }
 
-void print_result_json(struct fragment_cache *cache, const struct view *view,
+void print_result_json(struct bounded_map *cache, const struct view *view,
                        const struct result_record *record, struct buffer *out)
 {
     static const struct fragment factor_fragments[] = {

@@ -8,9 +8,9 @@
 json_t *encode_result(const struct view *view, const struct result_record *record);
 
 /* These are for exports. The first prints the object that encode_result() gives. */
-void print_result_json(struct fragment_cache *cache, const struct view *view,
+void print_result_json(struct bounded_map *cache, const struct view *view,
                        const struct result_record *record, struct buffer *out);
-void print_result_csv(struct fragment_cache *cache, const struct view *view,
+void print_result_csv(struct bounded_map *cache, const struct view *view,
                       const struct result_record *record, struct buffer *out);
 void print_csv_header(struct buffer *out);
 

@@ -14,7 +14,7 @@ enum { IDS_AT_ONCE = 32768, RESULTS_IN_PIECE = 128, REVISIONS_IN_PIECE = 32, CAT
 
 struct layout {
     const char *before;
-    void (*print_result)(struct fragment_cache *cache, const struct view *view,
+    void (*print_result)(struct bounded_map *cache, const struct view *view,
                          const struct result_record *record, struct buffer *out);
     const char *after, *ending;
     const char *between; /* or NULL */
@@ -184,13 +184,13 @@ static enum stream_step next_piece(void *state, struct buffer *out)
     struct error error;
     struct view view;
 
-    fragment_cache_lock(export->server->fragments);
+    bounded_map_lock(export->server->fragments);
     if (view_open(&view, export->server->store, &arena, &error)) {
         step = print_piece(export, &view, out);
         if (!view_close(&view, &error))
             step = STREAM_BROKEN;
     }
-    fragment_cache_unlock(export->server->fragments);
+    bounded_map_unlock(export->server->fragments);
     if (step == STREAM_BROKEN) {
         log_error("an export broke off: %s", error.message);
         out->size = 0;

@@ -1,49 +1,7 @@
 #include "server/handlers/fragment_cache.h"
 
-#include <pthread.h>
-#include <stdlib.h>
-
 #include "server/store/sql.h"
 #include "server/web/request.h"
-
-enum { CACHED_BYTES_MAX = 16 * 1024 * 1024, BYTES_PER_ENTRY = 128 };
-
-struct fragment_cache {
-    pthread_mutex_t lock;
-    struct arena arena;
-    struct map texts;
-    size_t bytes;
-};
-
-struct fragment_cache *fragment_cache_new(void)
-{
-    struct fragment_cache *cache = must_realloc(NULL, sizeof *cache);
-
-    *cache = (struct fragment_cache){PTHREAD_MUTEX_INITIALIZER};
-    return cache;
-}
-
-void fragment_cache_free(struct fragment_cache *cache)
-{
-    arena_free(&cache->arena);
-    free(cache);
-}
-
-/* A full cache starts anew. */
-void fragment_cache_lock(struct fragment_cache *cache)
-{
-    pthread_mutex_lock(&cache->lock);
-    if (cache->bytes < CACHED_BYTES_MAX)
-        return;
-    arena_free(&cache->arena);
-    cache->texts = (struct map){0};
-    cache->bytes = 0;
-}
-
-void fragment_cache_unlock(struct fragment_cache *cache)
-{
-    pthread_mutex_unlock(&cache->lock);
-}
 
 /* Adds the number in bytes that are never NUL: seven bits in each, with the eighth set. */
 static char *add_to_key(char *key, uint64_t number)
@@ -76,12 +34,12 @@ static struct result_record used_part(const struct fragment *fragment,
     return part;
 }
 
-void fragment_print(const struct fragment *fragment, struct fragment_cache *cache,
+void fragment_print(const struct fragment *fragment, struct bounded_map *cache,
                     const struct view *view, const struct result_record *record, struct buffer *out)
 {
     char key[128];
     struct result_record part = used_part(fragment, record, key);
-    const char *text = map_get(&cache->texts, key);
+    const char *text = map_get(&cache->entries, key);
     size_t start = out->size;
 
     if (text) {
@@ -95,7 +53,6 @@ void fragment_print(const struct fragment *fragment, struct fragment_cache *cach
     /* If the database failed, this export will break off, and the next must not inherit the gap. */
     if (database_failed(view->db))
         return;
-    map_put(&cache->arena, &cache->texts, key,
-            arena_copy(&cache->arena, out->data + start, out->size - start));
-    cache->bytes += BYTES_PER_ENTRY + out->size - start;
+    size_t size = out->size - start;
+    bounded_map_put(cache, key, arena_copy(&cache->arena, out->data + start, size), size);
 }

@@ -4,6 +4,7 @@
 #ifndef CULPRIT_HANDLERS_FRAGMENT_CACHE_H
 #define CULPRIT_HANDLERS_FRAGMENT_CACHE_H
 
+#include "common/base/bounded_map.h"
 #include "server/store/records.h"
 
 enum {
@@ -26,15 +27,12 @@ struct fragment {
     void (*print)(const struct view *view, const struct result_record *record, struct buffer *out);
 };
 
-/* All exports share one cache, so that its limit on memory holds however many there are. */
-struct fragment_cache *fragment_cache_new(void);
-void fragment_cache_free(struct fragment_cache *cache);
-/* Lock it before opening a view, so that waiting for it keeps no writer out. */
-void fragment_cache_lock(struct fragment_cache *cache);
-void fragment_cache_unlock(struct fragment_cache *cache);
+/* All exports share one cache, so that this holds however many there are. */
+enum { FRAGMENT_CACHE_BYTES = 16 * 1024 * 1024 };
 
-/* Adds a fragment's text for the record. The cache must be locked. */
-void fragment_print(const struct fragment *fragment, struct fragment_cache *cache,
+/* Adds a fragment's text for the record. The cache must be locked, and that before the view is
+ * opened, so that waiting for it keeps no writer out. */
+void fragment_print(const struct fragment *fragment, struct bounded_map *cache,
                     const struct view *view, const struct result_record *record,
                     struct buffer *out);
 

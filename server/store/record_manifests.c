@@ -4,8 +4,8 @@
 
 #include "common/base/hash.h"
 #include "common/base/log.h"
+#include "common/protocol/abridged.h"
 #include "common/protocol/bundle.h"
-#include "common/protocol/outline.h"
 #include "server/store/descriptions.h"
 #include "server/store/private.h"
 
@@ -196,7 +196,8 @@ static bool adopt_reproducer(struct store *store, const struct reproducer *given
 {
     struct arena scratch = {0};
     const struct reproducer *whole =
-        given->outline ? given->outline->load(&scratch, given->outline->place, error) : given;
+        given->abridgement ? given->abridgement->load(&scratch, given->abridgement->place, error)
+                           : given;
     struct reproducer *kept = NULL;
 
     if (whole) {

@@ -1,5 +1,6 @@
 #include "server/web/dispatch.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <strings.h>
 
@@ -278,18 +279,18 @@ static bool is_cacheable(const struct request *request)
 static struct reply find_or_make_reply(struct request *request, bool gzip)
 {
     const struct server *server = request->server;
-    uint64_t generation = store_generation(server->store);
-    const char *key = strlist_join(
-        request->arena, STRLIST(gzip ? "gzip" : "plain", request_origin(request), request->target),
-        " ");
+    /* With the store's generation from before the reply is made, it is never out of date. */
+    const char *key =
+        arena_printf(request->arena, "%" PRIu64 " %d %s %s", store_generation(server->store), gzip,
+                     request_origin(request), request->target);
     bool wants_fresh = request->cache_control && strcasestr(request->cache_control, "no-cache");
     struct reply reply;
 
-    if (!wants_fresh && reply_cache_find(server->cache, generation, key, request->arena, &reply))
+    if (!wants_fresh && reply_cache_find(server->replies, key, request->arena, &reply))
         return reply;
     reply = make_reply(request, gzip);
     if (reply.status == 200 && !reply.stream.next)
-        reply_cache_keep(server->cache, generation, key, &reply);
+        reply_cache_keep(server->replies, key, &reply);
     return reply;
 }
 

@@ -12,11 +12,9 @@ struct server {
     struct store *store;
     const struct route_table *routes;
     struct findings_updater *updater;
-    struct reply_cache *cache;
+    struct bounded_map *replies, *fragments, *lines; /* the three caches */
     const char *public_url; /* without a last slash; NULL to go by the Host header */
     bool invitation_only;
-    struct fragment_cache *fragments;
-    struct line_cache *lines;
     struct guard *guard;
     struct access_log *access_log;
     const struct downloads *downloads; /* or NULL */

@@ -73,9 +73,9 @@ static void start_server(struct arena *arena)
     add_results(arena);
     server.guard =
         guard_make(&lasting, &(struct limits){.request_ms = INT32_MAX, .query_ms = INT32_MAX});
-    server.cache = reply_cache_new();
-    server.fragments = fragment_cache_new();
-    server.lines = line_cache_new();
+    server.replies = bounded_map_new(REPLY_CACHE_BYTES);
+    server.fragments = bounded_map_new(FRAGMENT_CACHE_BYTES);
+    server.lines = bounded_map_new(LINE_CACHE_BYTES);
     server.updater = findings_updater_start(server.store, &error);
     REQUIRE_OK(server.updater, error);
     findings_catch_up(server.updater);

@@ -1,4 +1,4 @@
-#include "common/protocol/outline.h"
+#include "common/protocol/abridged.h"
 
 #include <string.h>
 
@@ -19,23 +19,23 @@ static size_t count_large_headers(const char *text)
     return count;
 }
 
-struct test_outline outline_of(struct arena *arena, const struct reproducer *reproducer)
+struct abridgement abridgement_of(struct arena *arena, const struct reproducer *reproducer)
 {
-    struct test_outline outline = {0};
+    struct abridgement abridgement = {0};
 
-    if (reproducer->outline)
-        return *reproducer->outline;
+    if (reproducer->abridgement)
+        return *reproducer->abridgement;
     for (size_t i = 0; i < reproducer->files.count; i++) {
         const struct file *file = &reproducer->files.items[i];
 
         if (text_equal(file->path, MANIFEST_NAME)) {
-            outline.manifest_digest = hash_of(arena, file->data, file->size);
+            abridgement.manifest_digest = hash_of(arena, file->data, file->size);
         } else {
-            outline.source_bytes += file->size;
-            outline.large_headers += count_large_headers(file->data);
+            abridgement.source_bytes += file->size;
+            abridgement.large_headers += count_large_headers(file->data);
         }
     }
-    return outline;
+    return abridgement;
 }
 
 /* Gives a LIST a copy of the first `kept` items of another, with no room to spare. */
@@ -44,7 +44,7 @@ struct test_outline outline_of(struct arena *arena, const struct reproducer *rep
      (to)->items =                                                                                 \
          (kept) ? (void *)arena_copy(arena, (from)->items, (kept) * sizeof *(to)->items) : NULL)
 
-static struct origin origin_outline(struct arena *arena, struct origin whole)
+static struct origin origin_abridge(struct arena *arena, struct origin whole)
 {
     return (struct origin){.suite = arena_strdup(arena, whole.suite),
                            .path = arena_strdup(arena, whole.path),
@@ -53,7 +53,7 @@ static struct origin origin_outline(struct arena *arena, struct origin whole)
                            .every_level = whole.every_level};
 }
 
-static struct variant variant_outline(struct arena *arena, const struct variant *whole)
+static struct variant variant_abridge(struct arena *arena, const struct variant *whole)
 {
     struct variant variant = {.name = arena_strdup(arena, whole->name),
                               .revision = arena_strdup(arena, whole->revision),
@@ -73,22 +73,22 @@ static struct variant variant_outline(struct arena *arena, const struct variant 
     return variant;
 }
 
-struct reproducer *reproducer_outline(struct arena *arena, const struct reproducer *whole,
+struct reproducer *reproducer_abridge(struct arena *arena, const struct reproducer *whole,
                                       reproducer_loader *load, const char *place)
 {
     struct reproducer *reproducer = ARENA_NEW(arena, struct reproducer);
-    struct test_outline *outline = ARENA_NEW(arena, struct test_outline);
+    struct abridgement *abridgement = ARENA_NEW(arena, struct abridgement);
 
-    *outline = outline_of(arena, whole);
-    outline->load = load;
-    outline->place = arena_strdup(arena, place);
+    *abridgement = abridgement_of(arena, whole);
+    abridgement->load = load;
+    abridgement->place = arena_strdup(arena, place);
     *reproducer = (struct reproducer){.id = arena_strdup(arena, whole->id),
                                       .title = arena_strdup(arena, whole->title),
-                                      .origin = origin_outline(arena, whole->origin),
+                                      .origin = origin_abridge(arena, whole->origin),
                                       .cause = whole->cause,
                                       .component = whole->component,
                                       .is_signed = whole->is_signed,
-                                      .outline = outline};
+                                      .abridgement = abridgement};
     for (size_t i = 0; i < whole->citations.count && !reproducer->citations.count; i++)
         if (whole->citations.items[i].url) {
             reproducer->citations.items = ARENA_NEW(arena, struct citation);
@@ -98,7 +98,7 @@ struct reproducer *reproducer_outline(struct arena *arena, const struct reproduc
         }
     LIST_COPY(arena, &reproducer->variants, &whole->variants, whole->variants.count);
     for (size_t i = 0; i < whole->variants.count; i++) {
-        reproducer->variants.items[i] = variant_outline(arena, &whole->variants.items[i]);
+        reproducer->variants.items[i] = variant_abridge(arena, &whole->variants.items[i]);
         reproducer->variants.items[i].reproducer = reproducer;
     }
     return reproducer;
@@ -109,9 +109,10 @@ const struct variant *variant_load(struct arena *arena, const struct variant *va
 {
     const struct reproducer *reproducer = variant->reproducer;
 
-    if (!reproducer->outline)
+    if (!reproducer->abridgement)
         return variant;
-    struct reproducer *whole = reproducer->outline->load(arena, reproducer->outline->place, error);
+    struct reproducer *whole =
+        reproducer->abridgement->load(arena, reproducer->abridgement->place, error);
     if (!whole)
         return NULL;
     whole->is_signed = reproducer->is_signed;
