@@ -83,6 +83,14 @@ void progress_step(struct progress *progress, bool misbehaves)
     progress_step_costing(progress, misbehaves, 1);
 }
 
+void progress_add(struct progress *progress)
+{
+    pthread_mutex_lock(&progress->lock);
+    progress->total++;
+    progress->total_cost++;
+    pthread_mutex_unlock(&progress->lock);
+}
+
 void progress_finish(struct progress *progress)
 {
     if (progress->on_terminal)

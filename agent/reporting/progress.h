@@ -21,6 +21,8 @@ void progress_start(struct progress *progress, const char *noun, size_t total, i
 void progress_step(struct progress *progress, bool misbehaves);
 /* The same where steps differ in size, once `total_cost` has been set. */
 void progress_step_costing(struct progress *progress, bool misbehaves, double cost);
+/* Makes the job one step longer. Safe from any thread. */
+void progress_add(struct progress *progress);
 void progress_finish(struct progress *progress);
 
 #endif

@@ -55,6 +55,17 @@ static void note_diagnosis(struct suite_work *work, struct suite_trial *test,
     pthread_mutex_unlock(&work->lock);
 }
 
+static void queue_if_undiagnosed(struct suite_work *work, struct suite_trial *test)
+{
+    if (!test->needs_diagnosis)
+        return;
+    pthread_mutex_lock(&work->lock);
+    *LIST_PUSH(&work->arena, &work->waiting) = test;
+    if (work->diagnosis_progress.noun)
+        progress_add(&work->diagnosis_progress);
+    pthread_mutex_unlock(&work->lock);
+}
+
 struct recall {
     struct suite_trial *test;
     enum trial_past past;
@@ -82,6 +93,7 @@ static void recall_one(void *context, struct arena *arena, void *value,
         note_diagnosis(work, test, entry->diagnosis);
         work->listener.take_diagnosis(work->listener.context, arena, test);
     }
+    queue_if_undiagnosed(work, test);
 }
 
 static void recall_setup(struct suite_work *work, struct suite_setup *setup)
@@ -229,35 +241,16 @@ static bool record_result(struct suite_work *work, struct arena *arena, struct s
                           order_expected_ms(work->order, (size_t)(test - work->trials)));
     if (!work->listener.take_result(work->listener.context, arena, test, got))
         work->is_stopped = true;
+    queue_if_undiagnosed(work, test);
     return !work->is_stopped;
 }
 
-/* NULL once the time for trials is over. */
-static struct suite_trial *take_next(struct suite_work *work)
+static bool run_one(struct suite_work *work, struct arena *arena, struct suite_trial *test)
 {
-    struct suite_trial *test = NULL;
-
-    pthread_mutex_lock(&work->lock);
-    if (clock_ms() < work->deadline_ms - (work->undiagnosed ? work->diagnosis_ms : 0)) {
-        test = &work->trials[order_next(work->order)];
-        test->is_due = false;
-        work->due--;
-    }
-    pthread_mutex_unlock(&work->lock);
-    return test;
-}
-
-static bool run_next(void *context, struct arena *arena, size_t unused)
-{
-    struct suite_work *work = context;
-    struct suite_trial *test = take_next(work);
+    struct trial trial = *test->trial;
     struct runner runner;
     struct error error;
 
-    (void)unused;
-    if (!test)
-        return false;
-    struct trial trial = *test->trial;
     if (!open_test(work->runner, arena, &trial, &runner, &error)) {
         struct trial_result skipped = not_run(arena, test->trial, error.message);
 
@@ -271,27 +264,8 @@ static bool run_next(void *context, struct arena *arena, size_t unused)
     return goes_on;
 }
 
-static void run_trials(struct suite_work *work)
+static void diagnose_one(struct suite_work *work, struct arena *arena, struct suite_trial *test)
 {
-    progress_start(&work->progress, "tests", work->due, work->deadline_ms);
-    work->progress.total_cost = 0;
-    for (size_t i = 0; i < work->plan->trials.count; i++)
-        if (work->trials[i].is_due)
-            work->progress.total_cost += order_expected_ms(work->order, i);
-    pool_run(work->runner->workers, work->due, run_next, work);
-    progress_finish(&work->progress);
-}
-
-struct diagnosis_round {
-    struct suite_work *work;
-    LIST(struct suite_trial *) failures;
-};
-
-static bool diagnose_one(void *context, struct arena *arena, size_t index)
-{
-    const struct diagnosis_round *round = context;
-    struct suite_work *work = round->work;
-    struct suite_trial *test = round->failures.items[index];
     struct diagnosis_options options = {
         work->runner->toolchains, work->deadline_ms, .has_manifest = true,
         .suite = catalogue_suite(work->plan->catalogue, test->setup->suite)};
@@ -301,20 +275,18 @@ static bool diagnose_one(void *context, struct arena *arena, size_t index)
     struct error error;
 
     if (!open_test(work->runner, arena, &trial, &runner, &error))
-        return true;
+        return;
     scrub_declare_public(trial.recipe.variant->reproducer);
-    bool is_whole = diagnose(&runner, arena, &options,
-                             &(struct failure){test->seq, &trial, test->outcome}, &explanation);
-    if (is_whole) {
+    if (diagnose(&runner, arena, &options, &(struct failure){test->seq, &trial, test->outcome},
+                 &explanation)) {
         note_diagnosis(work, test, &explanation.diagnosis);
         journal_add_diagnosis(&test->setup->journal, journal_key(arena, test->trial),
                               test->diagnosis);
-        progress_step(&work->progress, false);
+        progress_step(&work->diagnosis_progress, false);
         if (!work->listener.take_diagnosis(work->listener.context, arena, test))
             work->is_stopped = true;
     }
     runner_close_temporary(&runner);
-    return is_whole && !work->is_stopped;
 }
 
 /* A compiler's crash and a permitted difference have their verdict already. A hang may never fit
@@ -327,35 +299,71 @@ static int lateness(enum outcome outcome)
                                                : 0;
 }
 
-static int by_urgency(const void *a, const void *b)
+static int most_urgent_last(const void *a, const void *b)
 {
     const struct suite_trial *left = *(struct suite_trial *const *)a;
     const struct suite_trial *right = *(struct suite_trial *const *)b;
 
     if (lateness(left->outcome) != lateness(right->outcome))
-        return lateness(left->outcome) - lateness(right->outcome);
+        return lateness(right->outcome) - lateness(left->outcome);
     if (left->cpu_ms != right->cpu_ms)
-        return left->cpu_ms < right->cpu_ms ? -1 : 1;
-    return left < right ? -1 : 1;
+        return left->cpu_ms < right->cpu_ms ? 1 : -1;
+    return left < right ? 1 : -1;
 }
 
-static void diagnose_failures(struct suite_work *work, bool is_first_round)
+static struct suite_trial *take_failure(struct suite_work *work, struct arena *arena)
 {
-    struct diagnosis_round round = {work};
-    struct arena arena = {0};
-
-    for (size_t i = 0; i < work->plan->trials.count; i++)
-        if (work->trials[i].has_result && work->trials[i].needs_diagnosis)
-            *LIST_PUSH(&arena, &round.failures) = &work->trials[i];
-    LIST_SORT(&round.failures, by_urgency);
-    if (is_first_round)
+    if (!work->diagnosis_progress.noun) {
         log_note("Looking for the causes of the suite's %s.",
-                 count_of(&arena, round.failures.count, "failure"));
-    progress_start(&work->progress, "diagnoses", round.failures.count, work->deadline_ms);
-    /* No spare workers: they would only leave more diagnoses unfinished at the deadline. */
-    pool_run(work->runner->jobs, round.failures.count, diagnose_one, &round);
-    progress_finish(&work->progress);
-    arena_free(&arena);
+                 count_of(arena, work->waiting.count, "failure"));
+        progress_start(&work->diagnosis_progress, "diagnoses", work->waiting.count,
+                       work->deadline_ms);
+    }
+    LIST_SORT(&work->waiting, most_urgent_last);
+    work->diagnosing++;
+    return work->waiting.items[--work->waiting.count];
+}
+
+/* A failure to diagnose, or else a test with no result yet, or NULL. No worker waits for another,
+ * whose test may hang. Spare workers would only leave more diagnoses unfinished at the deadline. */
+static struct suite_trial *take_next(struct suite_work *work, struct arena *arena)
+{
+    int64_t now_ms = clock_ms();
+
+    if (work->is_stopped || process_cancelled() || now_ms >= work->deadline_ms)
+        return NULL;
+    if (work->waiting.count && (!work->due || now_ms >= work->diagnoses_from_ms))
+        return work->diagnosing < work->runner->jobs ? take_failure(work, arena) : NULL;
+    if (!work->due)
+        return NULL;
+    struct suite_trial *test = &work->trials[order_next(work->order)];
+    test->is_due = false;
+    work->due--;
+    return test;
+}
+
+static bool work_until_done(void *context, struct arena *unused, size_t worker)
+{
+    struct suite_work *work = context;
+    bool has_diagnosed = false;
+
+    (void)unused;
+    (void)worker;
+    for (bool goes_on = true; goes_on;) {
+        struct arena arena = {0};
+
+        pthread_mutex_lock(&work->lock);
+        work->diagnosing -= has_diagnosed;
+        struct suite_trial *test = take_next(work, &arena);
+        pthread_mutex_unlock(&work->lock);
+        has_diagnosed = test && test->has_result;
+        if (has_diagnosed)
+            diagnose_one(work, &arena, test);
+        else
+            goes_on = test && run_one(work, &arena, test);
+        arena_free(&arena);
+    }
+    return true;
 }
 
 int64_t suite_work_turn_ms(const struct suite_work *work, int64_t deadline_ms)
@@ -365,21 +373,15 @@ int64_t suite_work_turn_ms(const struct suite_work *work, int64_t deadline_ms)
     return (clock_ms() + deadline_ms) / 2;
 }
 
-static bool can_go_on(const struct suite_work *work)
-{
-    return !work->is_stopped && !process_cancelled() && clock_ms() < work->deadline_ms;
-}
-
-/* What the diagnoses leave of their share goes to another round. */
 void suite_work_do(struct suite_work *work, int64_t deadline_ms)
 {
-    size_t rounds_of_diagnosis = 0;
-
     work->deadline_ms = deadline_ms;
-    do {
-        work->diagnosis_ms = (deadline_ms - clock_ms()) / 100 * DIAGNOSIS_PERCENT;
-        run_trials(work);
-        if (work->undiagnosed && can_go_on(work))
-            diagnose_failures(work, !rounds_of_diagnosis++);
-    } while (work->due && can_go_on(work));
+    work->diagnoses_from_ms = deadline_ms - (deadline_ms - clock_ms()) / 100 * DIAGNOSIS_PERCENT;
+    progress_start(&work->progress, "tests", work->due, deadline_ms);
+    work->progress.total_cost = 0;
+    for (size_t i = 0; i < work->plan->trials.count; i++)
+        if (work->trials[i].is_due)
+            work->progress.total_cost += order_expected_ms(work->order, i);
+    pool_run(work->runner->workers, (size_t)work->runner->workers, work_until_done, work);
+    progress_finish(&work->progress);
 }

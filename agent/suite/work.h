@@ -69,8 +69,10 @@ struct suite_work {
     struct arena arena;
     struct map reasons;
     struct test_order *order;
-    struct progress progress;
-    int64_t deadline_ms, diagnosis_ms;
+    LIST(struct suite_trial *) waiting; /* for a diagnosis */
+    int diagnosing;
+    struct progress progress, diagnosis_progress;
+    int64_t deadline_ms, diagnoses_from_ms;
     atomic_bool is_stopped;
 };
 

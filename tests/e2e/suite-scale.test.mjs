@@ -1,6 +1,6 @@
 // `check`, `run` and `list` with a suite: its name, shards, budgets, summary and interruptions.
 import assert from "node:assert/strict";
-import { appendFileSync, readFileSync, readdirSync, renameSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { agent, agentJson, scratch, startAgent, until } from "./support/programs.mjs";
@@ -33,7 +33,8 @@ function suiteOf(entries, release = "99.1.0") {
 const idsOf = (items) => items.map((item) => item.reproducer).sort();
 const journalOf = (home) => {
   const folder = join(home, ".local/state/culprit/journals");
-  return join(folder, readdirSync(folder).find((name) => !name.startsWith(".")));
+  const name = existsSync(folder) && readdirSync(folder).find((each) => !each.startsWith("."));
+  return name && join(folder, name);
 };
 const resultsIn = (home) => [...readFileSync(journalOf(home), "utf8").matchAll(/ result .*?"reproducer":"([^"]*)"/g)].map(([, id]) => id);
 
@@ -119,6 +120,15 @@ describe("a suite", { concurrency: 2 }, () => {
     const curated = selecting({ known: { source: sources.curable, reproducer: { cause: "toolchain-bug", component: "compiler", remedies } } });
     const { advice } = await agentJson(["check", ...suiteOf({ alike: ["curable"], bad: ["fails"] }).args, ...curated, "--advise"]);
     assert.deepEqual([advice[0].flags, advice[0].remaining], [["-O2", "-DCURED"], ["bad"]]);
+  });
+
+  test("has its failures diagnosed while another test hangs", async () => {
+    const home = scratch();
+    const started = startAgent(["check", ...suiteOf({ hangs: ["waits"], bad: ["fails"] }).args, "--jobs=2"], { home });
+    await until(() => journalOf(home) && / diagnosis /.test(readFileSync(journalOf(home), "utf8")), "a diagnosis");
+    assert.deepEqual(resultsIn(home), ["bad"]);
+    started.child.kill("SIGINT");
+    await started.done;
   });
 
   test("goes on from its journal after an unrelated library is installed", async () => {
