@@ -161,7 +161,8 @@ void project_survey(struct project *project)
         project->first = project_run(project, &project->trial, RUN_WHOLE_SUITE, purpose);
     if (!project->request->script && !project->units.count && !project->first.reason)
         project->first = (struct suite_run){
-            OUTCOME_SKIPPED, "its build compiles nothing with the compiler that it was given"};
+            OUTCOME_SKIPPED, "its build compiles nothing with the compiler that it was given; "
+                             "take out any line that names a compiler by its path"};
     if (!project->puts_asked_last)
         project->overrides = flags_overridden(arena, project->calls, project->asked);
     project->trial.recipe.flags = flags_in_effect(arena, calls_in_effect(project), project->asked);
@@ -240,7 +241,7 @@ static void set_idle_units(struct project *project, bool narrows)
 }
 
 /* The failing tests that fail unoptimized and with strict floating point too. */
-static struct strlist failing_regardless(struct project *project)
+static struct strlist failing_regardless(struct project *project, enum run_scope scope)
 {
     struct arena *arena = project->arena;
     const struct experiment_flags *table = experiment_flags_of(project->toolchain);
@@ -250,7 +251,8 @@ static struct strlist failing_regardless(struct project *project)
         flags_made_strict(arena, project->toolchain, project->language, plain.recipe.flags);
     strlist_add_unique(arena, &plain.recipe.flags, table->no_contraction);
     strlist_extend(arena, &plain.recipe.flags, strlist_words(arena, table->unoptimized));
-    return tests_failing(arena, project_run(project, &plain, RUN_EACH_FAILING_TEST, NULL).tests);
+    struct strlist failing = tests_failing(arena, project_run(project, &plain, scope, NULL).tests);
+    return strlist_without(arena, failing, strlist_without(arena, failing, project->failing));
 }
 
 /* The symbols do not show all that a test runs. But a test that passes once the other units are
@@ -265,13 +267,25 @@ void project_narrow(struct project *project)
     set_idle_units(project, narrows);
     if (project->request->script && !project->is_narrowed)
         return;
-    struct strlist broken = failing_regardless(project);
+    struct strlist broken = failing_regardless(project, RUN_EACH_FAILING_TEST);
     if (broken.count && project->is_narrowed) {
         set_idle_units(project, false);
-        struct strlist wholly = project->request->script ? broken : failing_regardless(project);
+        struct strlist wholly =
+            project->request->script ? broken : failing_regardless(project, RUN_EACH_FAILING_TEST);
 
         narrows = wholly.count == broken.count && wholly.count < project->failing.count;
         broken = wholly;
+    }
+    /* A test may only check what another has written, which is then still the first run's. */
+    if (broken.count && project->first.tests.all.count > project->failing.count) {
+        struct strlist among_all = failing_regardless(project, RUN_WHOLE_SUITE);
+
+        if (among_all.count < broken.count) {
+            project->runs_every_test = true;
+            project->tests_by_programs = (struct map){0};
+            set_idle_units(project, narrows = false);
+            broken = among_all;
+        }
     }
     if (!project->request->script)
         project->set_aside = broken;

@@ -162,10 +162,15 @@ static struct build_edit add_flags(struct build_tree *tree, struct compiler_call
         arena_printf(
             arena,
             "# Take the file out of its target's sources. Give this library that target's other\n"
-            "# settings, and give that target `link_whole: %s`.\n"
+            "# settings, and give that target `link_whole: %s`.\n%s"
             "%s = static_library(%s, meson.project_source_root() / %s,\n"
             "                       %s: [%s], pic: true)\n",
-            name, name, quoted(arena, name), quoted(arena, call->unit), keywords[call->driver],
+            name,
+            call->driver == LANGUAGE_FORTRAN ? "# Any of that target's modules that the file uses "
+                                               "must go into a library of their\n"
+                                               "# own, which both then name in `link_with`.\n"
+                                             : "",
+            name, quoted(arena, name), quoted(arena, call->unit), keywords[call->driver],
             strlist_join(arena, options, ", "))};
 }
 

@@ -218,9 +218,7 @@ static struct suite_run run_anew(struct project *project, const struct trial *tr
     build_progress_start(&progress, project->shim_folder);
     struct suite_run run = suite_build_and_test(project, trial, &plan, scope);
     double seconds = build_progress_finish(&progress);
-    enum outcome outcome =
-        suite_conclude(project, run, scope == RUN_WHOLE_SUITE ? request->tests : project->failing)
-            .outcome;
+    enum outcome outcome = suite_conclude(project, run, project_tests(project, scope)).outcome;
 
     if (request->is_broken)
         return run;
@@ -258,8 +256,16 @@ struct suite_run project_run(struct project *project, const struct trial *trial,
         run = run_anew(project, trial, scope, purpose);
     if (is_remembered)
         project_remember(project, trial, run);
-    return suite_conclude(project, run,
-                          scope == RUN_WHOLE_SUITE ? request->tests : project->failing);
+    return suite_conclude(project, run, project_tests(project, scope));
+}
+
+struct strlist project_tests(const struct project *project, enum run_scope scope)
+{
+    if (scope == RUN_WHOLE_SUITE)
+        return project->request->tests;
+    return project->runs_every_test
+               ? strlist_without(project->arena, project->request->tests, project->set_aside)
+               : project->failing;
 }
 
 struct strlist tests_failing(struct arena *arena, struct test_results tests)

@@ -71,6 +71,7 @@ struct project {
     struct strlist blinded;   /* of those, the ones that fail only if they are built strictly */
     struct strlist set_aside; /* tests that fail unoptimized too */
     struct compiler_calls programs; /* the links of the failing tests, or empty if not known */
+    bool runs_every_test;           /* since a failing one needs what another writes */
     bool is_narrowed;               /* some unit is idle */
 
     struct project_costs costs;
@@ -110,6 +111,9 @@ struct unit_build *project_unit_build(struct project *project, const struct tria
 
 /* Why the trial cannot be made, or NULL. */
 const char *project_obstacle(struct project *project, const struct trial *trial);
+
+/* The tests that a run is of, or empty for all. */
+struct strlist project_tests(const struct project *project, enum run_scope scope);
 
 struct strlist tests_failing(struct arena *arena, struct test_results tests);
 

@@ -218,10 +218,10 @@ static struct test_results run_tests(struct project *project, const struct trial
     if (known && scope == RUN_FAILING_TESTS && !trial->repeat && !trial->launcher.environment.count)
         return *known;
     project->tree.test_timeout_ms = time_limit_ms(project, trial);
-    project->tree.stops_at_failure = scope == RUN_FAILING_TESTS;
+    project->tree.stops_at_failure = scope == RUN_FAILING_TESTS && !project->runs_every_test;
     project->costs.test_runs++;
-    struct test_results tests = request->system->test(
-        &project->tree, scope == RUN_WHOLE_SUITE ? request->tests : project->failing);
+    struct test_results tests =
+        request->system->test(&project->tree, project_tests(project, scope));
     if (programs)
         *MAP_ENTRY(project->arena, &project->tests_by_programs, programs, struct test_results) =
             tests;
@@ -233,7 +233,7 @@ struct suite_run suite_build_and_test(struct project *project, const struct tria
 {
     const struct build_system *system = project->request->system;
     struct build_tree *tree = &project->tree;
-    struct strlist names = scope == RUN_WHOLE_SUITE ? project->request->tests : project->failing;
+    struct strlist names = project_tests(project, scope);
     struct compiler_calls none = {0};
     struct suite_run run = {0};
     int64_t started_ms = clock_ms();

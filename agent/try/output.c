@@ -212,8 +212,8 @@ static void add_locations(struct arena *arena, struct verdict_parts *parts,
              STRLIST(diagnosis->location_note));
 }
 
-struct verdict_parts verdict_parts(struct arena *arena, const struct diagnosis *diagnosis,
-                                   double change)
+static struct verdict_parts parts_of(struct arena *arena, const struct diagnosis *diagnosis,
+                                     double change, bool has_minimal_flags)
 {
     bool is_faulty = diagnosis->cause == CAUSE_NONPORTABLE_CODE;
     struct strlist workarounds = {0};
@@ -230,7 +230,7 @@ struct verdict_parts verdict_parts(struct arena *arena, const struct diagnosis *
         add_part(arena, &parts, "Avoid it with",
                  STRLIST(workarounds.count ? strlist_join(arena, workarounds, ", or ")
                                            : "no flag that was tried"));
-    if (!is_faulty)
+    if (!is_faulty && has_minimal_flags)
         add_part(arena, &parts, "Still fails with",
                  STRLIST(flags_text(arena, diagnosis->minimal_flags)));
     add_part(arena, &parts, "Evidence for",
@@ -239,6 +239,17 @@ struct verdict_parts verdict_parts(struct arena *arena, const struct diagnosis *
              further_evidence(arena, diagnosis, diagnosis->evidence_against));
     add_part(arena, &parts, "To settle it", STRLIST(diagnosis->next_step));
     return parts;
+}
+
+struct verdict_parts verdict_parts(struct arena *arena, const struct diagnosis *diagnosis,
+                                   double change)
+{
+    return parts_of(arena, diagnosis, change, true);
+}
+
+struct verdict_parts project_verdict_parts(struct arena *arena, const struct diagnosis *diagnosis)
+{
+    return parts_of(arena, diagnosis, 0, false);
 }
 
 /* Prints the text to the right of the label, and wraps it within that column. */
@@ -287,16 +298,12 @@ void verdict_parts_print(struct arena *arena, struct verdict_parts parts)
     }
 }
 
-static void print_diagnosis(struct arena *arena, const struct diagnosis *diagnosis, double change)
+void diagnosis_print(struct arena *arena, const struct diagnosis *diagnosis,
+                     struct verdict_parts parts)
 {
     paragraph_print(arena, diagnosis->summary, 2);
-    verdict_parts_print(arena, verdict_parts(arena, diagnosis, change));
+    verdict_parts_print(arena, parts);
     print_assembly(arena, diagnosis);
-}
-
-void diagnosis_print(struct arena *arena, const struct diagnosis *diagnosis)
-{
-    print_diagnosis(arena, diagnosis, 0);
 }
 
 /* Whether two toolchains' diagnoses tell the same story. */
@@ -359,7 +366,7 @@ static void print_explanations(struct arena *arena, const struct investigation *
                 change = fmax(change, explanation_change(in, &all[later]));
                 strlist_add(arena, &others, configuration_of(arena, all[later].failure->trial));
             }
-        print_diagnosis(arena, &all[i].diagnosis, change);
+        diagnosis_print(arena, &all[i].diagnosis, verdict_parts(arena, &all[i].diagnosis, change));
         if (others.count)
             paragraph_print(
                 arena, arena_printf(arena, "Likewise %s.", strlist_join(arena, others, "; ")), 2);

@@ -28,12 +28,15 @@ struct verdict_parts {
  * relative change of a printed number, or 0. */
 struct verdict_parts verdict_parts(struct arena *arena, const struct diagnosis *diagnosis,
                                    double change);
+/* The same for a project or script, whose flags are not cut down to the fewest. */
+struct verdict_parts project_verdict_parts(struct arena *arena, const struct diagnosis *diagnosis);
 
 /* The tolerance to advise for a floating-point change of that size, such as "4e-16", or NULL. */
 const char *tolerance_for(struct arena *arena, const struct diagnosis *diagnosis, double change);
 
 /* The summary and those parts, indented under a heading that the caller prints. */
-void diagnosis_print(struct arena *arena, const struct diagnosis *diagnosis);
+void diagnosis_print(struct arena *arena, const struct diagnosis *diagnosis,
+                     struct verdict_parts parts);
 
 /* The parts on standard output: for a terminal, and as a Markdown list. */
 void verdict_parts_print(struct arena *arena, struct verdict_parts parts);

@@ -4,7 +4,7 @@
 
 static const char *junit_details(struct arena *arena, const struct configuration *tried)
 {
-    struct verdict_parts parts[] = {verdict_parts(arena, &tried->explained.diagnosis, 0),
+    struct verdict_parts parts[] = {project_verdict_parts(arena, &tried->explained.diagnosis),
                                     configuration_cures(arena, tried)};
     struct strlist lines = configuration_remarks(arena, tried);
 

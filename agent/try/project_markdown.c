@@ -58,7 +58,8 @@ static void print_markdown(struct arena *arena, const struct configuration *trie
     if (tried->explained.diagnosis.summary) {
         report_redact(arena, &report);
         printf("%s\n\n", markdown_text(arena, report.diagnoses.items[0].summary));
-        verdict_parts_print_markdown(arena, verdict_parts(arena, &report.diagnoses.items[0], 0));
+        verdict_parts_print_markdown(arena,
+                                     project_verdict_parts(arena, &report.diagnoses.items[0]));
         verdict_parts_print_markdown(arena, configuration_cures(arena, tried));
         printf("\n## To reproduce\n\n");
         markdown_print_block(arena, "sh", reproducing_commands(arena, project));

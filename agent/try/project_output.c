@@ -201,6 +201,10 @@ struct verdict_parts configuration_cures(struct arena *arena, const struct confi
                                             suite_words(arena, &tried->project, cure->edited))))};
     if (!cure->units.count)
         return parts;
+    if (!tried->explained.cured && tried->explained.diagnosis.cause != CAUSE_NONPORTABLE_CODE)
+        *LIST_PUSH(arena, &parts.all) = (struct verdict_part){
+            "In the source",
+            strlist_clone(arena, STRLIST("No edit that was tried cures all of it."))};
     const char *words = arena_printf(arena, "With %s for %s alone, %s.",
                                      flags_text(arena, cure->flags), names_of(arena, cure->units),
                                      suite_words(arena, &tried->project, cure->per_file));
@@ -215,7 +219,7 @@ struct verdict_parts configuration_cures(struct arena *arena, const struct confi
         words =
             arena_printf(arena,
                          cure->edits_were_tried ? "these lines, which were tried, at the end of %s"
-                                                : "lines like these, in %s",
+                                                : "lines like these, which were not tried, in %s",
                          edit->file);
         *LIST_PUSH(arena, &parts.all) =
             (struct verdict_part){"Add", strlist_clone(arena, STRLIST(words)), edit->text};
@@ -243,7 +247,7 @@ void configuration_print(struct arena *arena, const struct configuration *tried)
         paragraph_print(arena,
                         arena_printf(arena, "%s %s", diagnosis->summary, diagnosis->next_step), 2);
     } else if (diagnosis->summary) {
-        diagnosis_print(arena, diagnosis);
+        diagnosis_print(arena, diagnosis, project_verdict_parts(arena, diagnosis));
         verdict_parts_print(arena, configuration_cures(arena, tried));
     }
     fflush(stdout);

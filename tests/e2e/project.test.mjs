@@ -74,6 +74,23 @@ test("programs that were tested already are tested again only to be sure", { ski
   assert.doesNotMatch(stderr, /(to be sure|with the cure).*\n.*as the same programs/);
 });
 
+test("a test that only checks what another has written gets its cause and place", { skip }, async () => {
+  const cwd = project("cmake", {
+    "CMakeLists.txt": buildFiles.cmake["CMakeLists.txt"].replace("area scale", "scale") + `add_executable(area tests/area.c)
+target_link_libraries(area shapes)
+add_test(NAME write COMMAND sh -c "$0; echo $? >status" $<TARGET_FILE:area>)
+add_test(NAME compare COMMAND grep -q 0 status)
+set_tests_properties(compare PROPERTIES DEPENDS write)
+add_test(NAME broken COMMAND false)
+`,
+  });
+  for (const named of [[], ["--test=write", "--test=compare"]]) {
+    const got = await reportOf(cwd, FUSED, ...named);
+    assert.deepEqual([got.diagnosis.cause, got.places, got.cure.build_outcome], ["permitted-optimization", ["lib/cross.c"], "pass"]);
+    assert.deepEqual(got.always_failing_tests, named.length ? [] : ["broken"]);
+  }
+});
+
 test("a script that an experiment makes hang is stopped", async () => {
   const script = `#!/bin/sh
 case " $CFLAGS " in *" -O0 "*) touch passed; exit 0 ;; *" -O2 ") exit 1 ;; esac
