@@ -32,7 +32,7 @@ import { pageQuery, paged } from "./pager.js";
 
 /** @type {Groups} */
 export const TEST_GROUPS = {
-  bug: { title: "likely bugs", outcome: "wrong", note: "A diagnosis has shown that the toolchain is at fault." },
+  bug: { title: "likely bugs", outcome: "wrong", note: "A diagnosis points to the toolchain. Several tests may show one bug, and a test's report may ask for something new." },
   undetermined: {
     title: "undetermined",
     outcome: "untested",

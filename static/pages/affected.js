@@ -206,11 +206,13 @@ async function verdicts(setup, load, loadTests) {
  */
 function suiteLines({ suites = [] }) {
   return suites.map(({ name, title, tests, totals = {} }) => {
-    const found =
-      totals.untested === tests
-        ? "not run with a setup like yours."
-        : `${counted(totals.bug, "likely bug")}, and ${counted(totals.undetermined, "failure")} of undetermined cause.`;
-    return h("p", {}, link(`#suite-${name}`, title), `: ${found}`);
+    const { bug = 0, undetermined = 0, suspected = 0, excused = 0, permitted = 0, passed = 0 } = totals;
+    const ran = bug + undetermined + excused + permitted + passed;
+    const found = ran
+      ? `${counted(bug, "likely bug")}, and ${counted(undetermined, "failure")} of undetermined cause, in ${number(ran)} of ${counted(tests, "test")}.`
+      : "not run with a setup like yours.";
+    const nearby = suspected > 0 && ` With other flags or tools, ${counted(suspected, "test")} failed.`;
+    return h("p", {}, link(`#suite-${name}`, title), `: ${found}`, nearby);
   });
 }
 
@@ -258,7 +260,7 @@ const DRIVERS = new Map([
 ]);
 
 /** @param {Setup} setup */
-function checkYourself({ compiler: { family, version }, flags }) {
+function checkYourself({ compiler: { family, version }, flags, suites = [] }) {
   const driver = shellWord(DRIVERS.get(family) ?? family);
   // Distributions name these by their version, and modules do not.
   const series = ["gcc", "clang", "flang"].includes(family) && /^\d+/.exec(version ?? "");
@@ -267,6 +269,9 @@ function checkYourself({ compiler: { family, version }, flags }) {
   return [
     h("p", {}, "To find out on your own machine, and send nothing:"),
     command(`culprit-agent check --cc ${cc}${own}`),
+    suites.map(({ name, title }) =>
+      h("p", { class: "quiet small" }, `For ${title}, import them and add `, h("code", {}, `--suite ${name} --budget 2m`), "."),
+    ),
   ];
 }
 

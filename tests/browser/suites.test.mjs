@@ -53,9 +53,12 @@ test("a setup, typed or pasted, gets the suite's totals and lists, on a phone to
   for (const path of ["/affected?compiler=gcc+12.2.0&flags=-O2", `/affected?flags=-O2&setup=1#${new URLSearchParams({ info: JSON.stringify(info) })}`]) {
     await tab.visit(path);
     assert.match(await tab.text("#answer"), /Made-up <tests>: 2 likely bugs, and 2 failures of undetermined cause/);
+    assert.ok(await tab.page.$$eval(`${SUITE} .verdict`, (cards) => cards.every((card) => card.scrollWidth <= card.clientWidth)));
     await open(tab, "undetermined");
     assert.deepEqual([await paths(tab), await overflow(tab.page)], [["testsuite/doubtful.c", "testsuite/feature.c"], 0]);
   }
+  await tab.visit("/affected?compiler=gcc+12.2.0&flags=-O0");
+  assert.match(await tab.text("#answer"), /Made-up <tests>: not run with a setup like yours\. With other flags or tools, \d+ tests failed/);
   await tab.close();
 });
 
