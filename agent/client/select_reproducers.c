@@ -7,7 +7,7 @@
 #include "agent/state/suites.h"
 #include "common/base/text.h"
 
-enum { SHARDS_MAX = 10000 };
+enum { SHARDS_MAX = 10000, SUGGESTIONS_MAX = 4 };
 
 const struct command_option selection_options[] = {
     {"only", "ID", "take only this reproducer", true},
@@ -18,13 +18,36 @@ const struct command_option selection_options[] = {
     {0},
 };
 
-static bool explain_missing(const struct settings *settings, struct strlist retired, const char *id,
-                            struct error *error)
+/* The ids that hold the typed word, or the name of the typed file. */
+static struct strlist ids_like(struct arena *arena, const struct catalogue *catalogue,
+                               const char *typed)
 {
-    const char *hint = catalogue_download_hint(settings);
+    const char *name = path_name(typed);
+    char *word = text_lower_case(arena, name, strcspn(name, "."));
+    struct strlist ids = {0};
+
+    for (char *c = word; (c = strchr(c, '_'));)
+        *c = '-';
+    for (size_t i = 0; *word && i < catalogue->reproducers.count && ids.count < SUGGESTIONS_MAX;
+         i++)
+        if (strstr(catalogue->reproducers.items[i]->id, word))
+            strlist_add(arena, &ids, catalogue->reproducers.items[i]->id);
+    return ids;
+}
+
+static bool explain_missing(const struct settings *settings, const struct catalogue *catalogue,
+                            struct strlist retired, const char *id, struct error *error)
+{
+    struct strlist similar = ids_like(settings->arena, catalogue, id);
+    const char *hint = !catalogue->suites.all.count && text_matches(id, "gcc-*-??????")
+                           ? "A suite's test needs --suite"
+                           : catalogue_download_hint(settings);
 
     if (strlist_has(retired, id))
         return error_set(error, "--only: the catalogue's maintainer has retired '%s'", id);
+    if (similar.count)
+        return error_set(error, "--only: there is no reproducer '%s'; did you mean %s?", id,
+                         strlist_join(settings->arena, similar, " or "));
     return error_set(error, "--only: there is no reproducer '%s'; see 'culprit-agent list'%s%s", id,
                      hint ? ". " : "", hint ? hint : "");
 }
@@ -87,8 +110,8 @@ static bool has_suites(const struct catalogue *catalogue, struct strlist names, 
     for (size_t i = 0; i < names.count; i++)
         if (!catalogue_suite(catalogue, names.items[i]))
             return error_set(error,
-                             "--suite: no suite '%s' has been imported; see 'culprit-agent import "
-                             "--help'",
+                             "--suite: no suite '%s' has been imported. GCC's tests are "
+                             "called gcc; see 'culprit-agent import --help'",
                              names.items[i]);
     return true;
 }
@@ -131,7 +154,8 @@ bool selection_read(const struct settings *settings, struct reproducer_selection
         const struct reproducer *reproducer = catalogue_find(&selection->whole, only.items[i]);
 
         if (!reproducer)
-            return explain_missing(settings, download.retired, only.items[i], error);
+            return explain_missing(settings, &selection->whole, download.retired, only.items[i],
+                                   error);
         catalogue_add(arena, &named, reproducer);
     }
     const struct catalogue *from = only.count ? &named : &selection->whole;

@@ -139,6 +139,8 @@ struct strlist optimization_candidates(struct arena *arena, const struct toolcha
         if (!strchr(off, '=') && !strlist_has(broad, off))
             strlist_add_unique(arena, &candidates, off);
     }
+    if (language == LANGUAGE_FORTRAN && toolchain->family->dialect == DIALECT_GCC)
+        strlist_add(arena, &candidates, "-fno-frontend-optimize");
     add_all_unique(arena, &candidates, broad);
     if (flags_have(arena, flags, "-flto*"))
         strlist_add_unique(arena, &candidates, "-fno-lto");

@@ -27,7 +27,7 @@ enum bug_kind {
 static const char *const bug_kinds[BUG_KIND_COUNT] = {
     [BUG_OPTIMIZER] = "Wrong code from the optimizer",
     [BUG_BINUTILS] = "Wrong code from the assembler or linker",
-    [BUG_ANY_LEVEL] = "Wrong code even without optimization",
+    [BUG_ANY_LEVEL] = "Wrong results even without optimization",
     [BUG_LIBRARY] = "Wrong results from a runtime library",
     [BUG_CRASH] = "Crashes of the compiler",
 };
@@ -47,13 +47,21 @@ static enum bug_kind bug_kind_of(const struct suite_failure *failure)
     return BUG_ANY_LEVEL;
 }
 
+static bool is_doubtful(const struct suite_failure *failure)
+{
+    return failure->outcome != OUTCOME_COMPILER_CRASH &&
+           suite_failure_cause(failure) == CAUSE_TOOLCHAIN_BUG &&
+           failure->diagnosis->confidence == CONFIDENCE_LOW;
+}
+
 static const char *kind_of(struct arena *arena, const struct suite_failure *failure)
 {
     const char *summary = failure->diagnosis ? failure->diagnosis->summary : NULL;
     enum cause cause = suite_failure_cause(failure);
 
     if (cause == CAUSE_TOOLCHAIN_BUG)
-        return bug_kinds[bug_kind_of(failure)];
+        return arena_printf(arena, "%s%s", bug_kinds[bug_kind_of(failure)],
+                            is_doubtful(failure) ? ", with low confidence" : "");
     if (cause == CAUSE_NONPORTABLE_CODE)
         return "The test relies on undefined or unspecified behaviour";
     if (!summary)
@@ -188,10 +196,10 @@ struct cause_groups cause_groups_of(struct arena *arena, const struct suite_fail
 
         if (leader == i) {
             places[i] = ranked.count;
-            *LIST_PUSH(arena, &ranked) =
-                (struct ranked_group){{suite_failure_cause(&failures[i]), members[i].kind},
-                                      members[i].rank,
-                                      .first_id = failures[i].test->id};
+            *LIST_PUSH(arena, &ranked) = (struct ranked_group){
+                {suite_failure_cause(&failures[i]), members[i].kind, is_doubtful(&failures[i])},
+                members[i].rank,
+                .first_id = failures[i].test->id};
         }
         struct cause_group *group = &ranked.items[places[leader]].group;
         *LIST_PUSH(arena, &group->members) = i;

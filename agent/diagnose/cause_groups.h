@@ -16,6 +16,7 @@ struct suite_failure {
 struct cause_group {
     enum cause cause;
     const char *kind;     /* a heading, such as "Wrong code from the optimizer" */
+    bool is_doubtful;     /* a toolchain bug, of low confidence */
     struct strlist cure;  /* flags that each of its tests was seen to pass with; may be empty */
     const char *link;     /* to the bug's report, or NULL */
     LIST(size_t) members; /* indexes into the failures */

@@ -26,6 +26,7 @@
     "-Werror=ignored-pragmas -Werror=ignored-optimization-argument"
 
 #define IGNORED_PART "This compiler ignores one of its attributes, pragmas or options."
+#define COMPARE_OUTPUT "Compare what it printed with the test's dg-output."
 #define NEWER_FEATURE "It may test a feature that is newer than this compiler."
 
 struct suite_case {
@@ -222,6 +223,14 @@ static bool predates_compiler(const struct diagnoser *diagnoser)
     return added && strcmp(added, arena_printf(diagnoser->arena, "%ld-04", 2010 + major)) < 0;
 }
 
+static bool only_prints_otherwise(const struct diagnoser *diagnoser)
+{
+    const struct check_value *status =
+        result_check(&diagnoser->failing->got.result, EXIT_CHECK_NAME);
+
+    return diagnoser->variant->output_pattern && status && !status->got;
+}
+
 /* The compiler is older than the suite, and fails the test as it was written. */
 static bool settle_older(const struct suite_case *c)
 {
@@ -244,6 +253,10 @@ static bool settle_older(const struct suite_case *c)
     if (diagnoser->seen.outcome == OUTCOME_TIMEOUT && !witness)
         return leave_open(c, "It may only be slow.", "No build of it ends in time.",
                           arena_printf(arena, "Name %s or later too, with --cc.", c->release));
+    if (only_prints_otherwise(diagnoser))
+        return leave_open(c, "It may expect a message that this compiler words in another way.",
+                          "It ends well, and only what it prints differs, unoptimized too.",
+                          COMPARE_OUTPUT);
     if (c->signs.needs_machine && !witness)
         return leave_open(c, "It may need something that this machine or the sandbox lacks.",
                           arena_printf(arena, "It uses %s.", c->signs.needs_machine),
@@ -341,7 +354,7 @@ bool suite_test_settle(struct diagnoser *diagnoser, const struct failure *failur
     if (diagnoser->variant->should_fail)
         return leave_open(&c, "It may expect a check or a message that this compiler lacks.",
                           "The program is faulty on purpose, and is meant to end with an error.",
-                          "Compare what it printed with the test's dg-output.");
+                          COMPARE_OUTPUT);
     c.signs = text_signs_of(arena, diagnoser->variant, got->log);
     if (c.signs.asks_compiler)
         return leave_open(&c, "It may only expect more of the optimizer than the language does.",

@@ -32,8 +32,20 @@ static void add_after(struct arena *arena, struct strlist *bugs, const char *tex
     }
 }
 
+/* A report that says why the test is left out on some system is about something else. */
+static const char *without_exceptions(struct arena *arena, const char *text)
+{
+    struct strlist lines = strlist_split(arena, text, "\n"), kept = {0};
+
+    for (size_t i = 0; i < lines.count; i++)
+        if (!text_mentions(lines.items[i], STRLIST("dg-skip-if", "dg-xfail-")))
+            strlist_add(arena, &kept, lines.items[i]);
+    return strlist_join(arena, kept, "\n");
+}
+
 struct strlist bugs_cited(struct arena *arena, const char *path, const char *text)
 {
+    text = without_exceptions(arena, text);
     const char *name = path_name(path), *lower = text_lower_case(arena, text, strlen(text));
     struct strlist bugs = {0};
 

@@ -120,6 +120,13 @@ void history_free(struct history *history)
     arena_free(&history->arena);
 }
 
+const char *history_tools_key(struct arena *arena, const struct recipe *recipe)
+{
+    return recipe->variant->reproducer->origin.suite
+               ? json_finish(arena, toolchain_info_encode(&recipe->toolchain->info), 0)
+               : recipe->toolchain->binutils_key;
+}
+
 const char *history_key(const struct runner *runner, struct arena *arena, const struct trial *trial)
 {
     const struct machine *machine = &runner->fingerprint.machine;
@@ -129,7 +136,7 @@ const char *history_key(const struct runner *runner, struct arena *arena, const 
     hash_start(&hash);
     hash_add_list(&hash, STRLIST(recipe->variant->reproducer->id, recipe->variant->name,
                                  recipe->variant->revision, recipe->toolchain->compiler_key,
-                                 recipe->toolchain->binutils_key, runner->cpu_key,
+                                 history_tools_key(arena, recipe), runner->cpu_key,
                                  machine->cpu.microcode));
     hash_add_list(&hash, recipe->flags);
     hash_add_number(&hash, (uint64_t)trial->threads);

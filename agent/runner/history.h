@@ -32,6 +32,11 @@ void history_rename(const char *machine_id, const char *from, const char *to);
 /* Makes all the work whose results went to this queue untried again, in histories opened later. */
 void history_disown_queue(const char *queue);
 
+/* Stands for the assembler, the linker and the system's libraries. The toolchain's own key for them
+ * changes with nearly every package that is installed, and a suite takes too long to start again
+ * for that. So for a suite's test it is their versions. */
+const char *history_tools_key(struct arena *arena, const struct recipe *recipe);
+
 /* Changes with the revision, the configuration, the toolchain, and the machine's fingerprint. */
 const char *history_key(const struct runner *runner, struct arena *arena,
                         const struct trial *trial);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "agent/runner/history.h"
 #include "agent/state/state.h"
 #include "common/base/buffer.h"
 #include "common/base/log.h"
@@ -116,13 +117,12 @@ bool journal_open(struct journal *journal, const struct runner *runner, struct a
     struct journal_reader reader;
     struct error trouble;
     const char *folder = state_path(arena, "journals", &trouble);
-    /* A toolchain's whole key changes with every package that the machine installs. */
-    const char *tools = json_finish(arena, toolchain_info_encode(&recipe->toolchain->info), 0);
     const char *setup = hash_of_texts(
-        arena, strlist_concat(arena,
-                              STRLIST(runner->cpu_key, runner->fingerprint.machine.cpu.microcode,
-                                      recipe->toolchain->compiler_key, tools),
-                              recipe->flags));
+        arena,
+        strlist_concat(arena,
+                       STRLIST(runner->cpu_key, runner->fingerprint.machine.cpu.microcode,
+                               recipe->toolchain->compiler_key, history_tools_key(arena, recipe)),
+                       recipe->flags));
 
     *journal = (struct journal){0};
     if (!folder) {

@@ -161,6 +161,8 @@ static void print_group(struct arena *arena, const struct grouped_failures *foun
             table_add(arena, &examples, STRLIST(test->id, link ? link : ""));
     }
     table_print(arena, &examples, 6);
+    if (examples.rows.count == EXAMPLES_MAX && group->members.count > EXAMPLES_MAX)
+        printf("      and %zu more\n", group->members.count - EXAMPLES_MAX);
 }
 
 static int largest_group_first(const void *a, const void *b)
@@ -222,10 +224,22 @@ static void print_setup(const struct suite_summary *summary, const struct suite_
     size_t bugs = print_bugs(arena, &found);
     size_t excused = print_section(arena, &found, false, "Failures that are no toolchain's fault");
     size_t open = print_section(arena, &found, true, "Undetermined, and so not counted as bugs");
-    printf("\nThe suite shows %s, in %s; %zu undetermined%s.\n",
-           count_of(arena, bugs, "toolchain bug"),
-           count_of(arena, found.count - excused - open, "failing test"), open,
-           found.accepted ? arena_printf(arena, "; %zu accepted", found.accepted) : "");
+    size_t doubtful = 0;
+    for (size_t i = 0; i < bugs; i++)
+        doubtful += found.groups.all.items[i].is_doubtful;
+    printf(
+        "\nThe suite shows %s%s; %zu undetermined%s.\n",
+        count_of(arena, bugs, "likely toolchain bug"),
+        bugs ? arena_printf(arena, ", in %s", count_of(arena, found.count - excused - open, "test"))
+             : "",
+        open, found.accepted ? arena_printf(arena, "; %zu accepted", found.accepted) : "");
+    if (doubtful)
+        printf("Confidence is low for %zu of them. Read their reports, which may ask for something "
+               "new.\n",
+               doubtful);
+    if (bugs)
+        printf("A test's own options, such as -O2, go after your flags, and may be what sets its "
+               "bug off.\n");
     if (summary->work->undiagnosed && coverage_of(summary->work, setup).undiagnosed)
         printf("The next run with --budget goes on with the diagnoses.\n");
     coverage_print(arena, summary->work, setup, summary->shard);

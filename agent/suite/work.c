@@ -241,27 +241,7 @@ static bool record_result(struct suite_work *work, struct arena *arena, struct s
                           order_expected_ms(work->order, (size_t)(test - work->trials)));
     if (!work->listener.take_result(work->listener.context, arena, test, got))
         work->is_stopped = true;
-    queue_if_undiagnosed(work, test);
     return !work->is_stopped;
-}
-
-static bool run_one(struct suite_work *work, struct arena *arena, struct suite_trial *test)
-{
-    struct trial trial = *test->trial;
-    struct runner runner;
-    struct error error;
-
-    if (!open_test(work->runner, arena, &trial, &runner, &error)) {
-        struct trial_result skipped = not_run(arena, test->trial, error.message);
-
-        return record_result(work, arena, test, &skipped, 0);
-    }
-    struct trial_result got = trial_run_reproducer(&runner, arena, &trial);
-    if (outcome_misbehaves(got.result.outcome))
-        scrub_declare_public(trial.recipe.variant->reproducer);
-    bool goes_on = record_result(work, arena, test, &got, runner.cpu_ms);
-    runner_close_temporary(&runner);
-    return goes_on;
 }
 
 static void diagnose_one(struct suite_work *work, struct arena *arena, struct suite_trial *test)
@@ -282,21 +262,42 @@ static void diagnose_one(struct suite_work *work, struct arena *arena, struct su
         note_diagnosis(work, test, &explanation.diagnosis);
         journal_add_diagnosis(&test->setup->journal, journal_key(arena, test->trial),
                               test->diagnosis);
-        progress_step(&work->diagnosis_progress, false);
         if (!work->listener.take_diagnosis(work->listener.context, arena, test))
             work->is_stopped = true;
     }
     runner_close_temporary(&runner);
 }
 
-/* A compiler's crash and a permitted difference have their verdict already. A hang may never fit
- * into a budget, and must hold up no other. */
+static bool run_one(struct suite_work *work, struct arena *arena, struct suite_trial *test)
+{
+    struct trial trial = *test->trial;
+    struct runner runner;
+    struct error error;
+
+    if (!open_test(work->runner, arena, &trial, &runner, &error)) {
+        struct trial_result skipped = not_run(arena, test->trial, error.message);
+
+        return record_result(work, arena, test, &skipped, 0);
+    }
+    struct trial_result got = trial_run_reproducer(&runner, arena, &trial);
+    if (outcome_misbehaves(got.result.outcome))
+        scrub_declare_public(trial.recipe.variant->reproducer);
+    bool goes_on = record_result(work, arena, test, &got, runner.cpu_ms);
+    runner_close_temporary(&runner);
+    /* A crash is counted as a bug at once, so a server must get that diagnosis too. It takes one
+     * build. */
+    if (goes_on && test->needs_diagnosis && test->outcome == OUTCOME_COMPILER_CRASH)
+        diagnose_one(work, arena, test);
+    else
+        queue_if_undiagnosed(work, test);
+    return goes_on;
+}
+
+/* A permitted difference has its verdict already. A hang may never fit into a budget, and must
+ * hold up no other. */
 static int lateness(enum outcome outcome)
 {
-    return outcome == OUTCOME_TIMEOUT          ? 3
-           : outcome == OUTCOME_DIFFERS        ? 2
-           : outcome == OUTCOME_COMPILER_CRASH ? 1
-                                               : 0;
+    return outcome == OUTCOME_TIMEOUT ? 2 : outcome == OUTCOME_DIFFERS;
 }
 
 static int most_urgent_last(const void *a, const void *b)
@@ -357,10 +358,12 @@ static bool work_until_done(void *context, struct arena *unused, size_t worker)
         struct suite_trial *test = take_next(work, &arena);
         pthread_mutex_unlock(&work->lock);
         has_diagnosed = test && test->has_result;
-        if (has_diagnosed)
+        if (has_diagnosed) {
             diagnose_one(work, &arena, test);
-        else
+            progress_step(&work->diagnosis_progress, false);
+        } else {
             goes_on = test && run_one(work, &arena, test);
+        }
         arena_free(&arena);
     }
     return true;

@@ -67,6 +67,10 @@ describe("a suite", { concurrency: 2 }, () => {
     const { stdout } = await agent(["list", "--suite", " GCC "], { home });
     assert.match(stdout, /^qr-rank-fma [^]*^gcc-pr1-/m);
     assert.equal((await agent(["list", "--suite=gcc", "--reproducers=suite"], { home, cwd })).stdout, stdout);
+    for (const typed of ["PR1", "gcc-pr1", "gcc.c-torture/execute/pr1.c"]) {
+      assert.match((await agent(["list", "--suite=gcc", `--only=${typed}`], { home })).stderr, /did you mean .*gcc-pr1-[0-9a-f]{6}/);
+    }
+    assert.match((await agent(["list", `--only=${/^gcc-pr1-\S+/m.exec(stdout)[0]}`], { home })).stderr, /needs --suite/);
     assert.match(await refusal("../suite"), /give a folder to --reproducers/);
 
     renameSync(join(cwd, "suite"), join(cwd, "moved"));
@@ -100,6 +104,7 @@ describe("a suite", { concurrency: 2 }, () => {
 
     assert.equal(status, 1);
     assert.match(stdout, /^== gcc [^]*in the 1 reproducer that ran[^]*== The tests: gcc .* with -O2 ==/);
+    assert.match(stdout, /with low confidence \(1 bug\)[^]*Confidence is low for 1 of them/);
     assert.match(stdout, /no known flag +bad +https:\/\/bugs\.example\/bad\n/);
     assert.match(stdout, /covers 2 of the 3 tests[^]* 1 could not be built[^]*little about a compiler\s+newer\s+than\s+itself\.\n/);
     assert.equal((await agent(["check", ...args, "--accept=bad"], { home })).status, 0);
@@ -133,10 +138,12 @@ describe("a suite", { concurrency: 2 }, () => {
 
   test("goes on from its journal after an unrelated library is installed", async () => {
     const options = { home: scratch(), env: { LD_LIBRARY_PATH: scratch() } };
-    const check = ["check", ...suiteOf({ good: ["passes"] }).args, "--budget=10m"];
-    await agent(check, options);
+    const args = [...suiteOf({ good: ["passes"] }).args, "--budget=10m"];
+    const [check, run] = [["check", ...args], ["run", ...args, `--out=${join(scratch(), "node.json")}`]];
+    await agent(run, options);
     writeFileSync(join(options.env.LD_LIBRARY_PATH, "libother.so"), "");
     assert.equal((await agentJson(check, options)).suites[0].coverage.from_earlier_runs, 1);
+    assert.match((await agent(run, options)).stdout, /^0 results/);
   });
 
   test("that is older than the compiler is said to be", async () => {

@@ -80,6 +80,7 @@ const failures = {
   overflows: { source: `${max}int main(void) { int n = max, next = n + 1; return next > n; }\n`, own: ["-O2"], bug: 6 },
   "overflows-anyway": { source: `${max}int main(void) { int next = max + 1; return next != 0; }\n`, bug: 6 },
   "no-error": { source: failsIf("0"), should_fail: true, bug: 9 },
+  reworded: { source: '#include <stdio.h>\nint main(void) { puts("N = 3"); }\n', output_pattern: "host N = 3", bug: 10 },
   unbuildable: { source: "not C\n", bug: 7 },
 };
 
@@ -97,6 +98,7 @@ test("a compiler older than the suite is accused only of what was a bug", async 
     overflows: "nonportable-code",
     "overflows-anyway": "undetermined",
     "no-error": "undetermined",
+    reworded: "undetermined",
     unbuildable: undefined,
   });
   assert.deepEqual([results.optimizer.confidence, results.reported.confidence], ["medium", "low"]);

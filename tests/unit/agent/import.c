@@ -304,6 +304,10 @@ static void the_origin_has_dates_a_licence_and_bugs(void **state)
     assert_string_equal(
         joined(bugs_cited(test_arena, LIBSTDCXX "a/2948.cc", "pr100 pr106576 Pr C++/54321")),
         "106576 54321");
+    assert_string_equal(
+        joined(bugs_cited(test_arena, "a.c",
+                          "/* PR 12345 */\n/* { dg-skip-if \"PR90698\" { *-*-darwin* } } */")),
+        "12345");
     test = import(STRLIST(GCC "gcc.dg/a.c", RUN "/* SPDX-License-Identifier: MIT */"));
     assert_string_equal(test->origin.licence, "MIT");
 }
