@@ -42,11 +42,17 @@ void make_math_strict(struct diagnoser *diagnoser)
         observe(diagnoser, (struct observed){OBSERVED_STRICT_MATH, .permits = left});
 }
 
+/* A sum in another order may fail an assertion, but is no likely cause of these. */
+static bool dies_of_a_fault(const struct result *result)
+{
+    return result->reason && text_mentions(result->reason, STRLIST("SIGSEGV", "SIGBUS", "SIGILL"));
+}
+
 void leave_out_openmp(struct diagnoser *diagnoser)
 {
     struct code_site_list sites;
 
-    if (diagnoser->seen.has_manifest ||
+    if (diagnoser->seen.has_manifest || dies_of_a_fault(&diagnoser->failing->got.result) ||
         !(diagnoser->failing->got.result.permits & REDUCTION_ORDER) ||
         !code_uses_floating_point(diagnoser) ||
         !(sites = code_find(diagnoser, diagnoser->toolchain,

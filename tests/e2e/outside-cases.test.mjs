@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { cpuFeatures } from "./support/catalogue.mjs";
 import { agentJson, root, scratch } from "./support/programs.mjs";
-import { compilerOf, withoutDebianGcc, wordsOf } from "./support/verdicts.mjs";
+import { compilerOf, pathWith, withoutDebianGcc, wordsOf } from "./support/verdicts.mjs";
 
 const folder = join(root, "tests/fixtures/diagnosis/outside");
 const home = scratch();
@@ -39,4 +39,21 @@ test("what GCC 15 assumes of a program's own new is a documented change", { skip
   const options = { home, cwd: join(root, "tests/fixtures/instruments"), env: { PATH: "/usr/bin:/bin" } };
   const [{ cause, workarounds }] = (await agentJson(["try", "own-allocator.cpp", `--cc=${laterGcc}`, "--flags=-O2"], options)).diagnoses;
   assert.deepEqual([cause, workarounds], ["permitted-optimization", [["-fno-assume-sane-operators-new-delete"]]]);
+});
+
+test("a segmentation fault under OpenMP is not put down to the order of a sum", { skip: withoutDebianGcc }, async () => {
+  const source = `#include <signal.h>
+int main(void) {
+  float sum = 0;
+#pragma omp parallel for reduction(+ : sum)
+  for (int i = 0; i < 64; i++) sum += 1;
+#ifdef _OPENMP
+  raise(SIGSEGV);
+#endif
+  return sum != 64;
+}
+`;
+  const options = { home, cwd: scratch({ "sum.c": source }), env: { PATH: pathWith(["gcc"]) } };
+  const [{ cause }] = (await agentJson(["try", "sum.c", "--cc=gcc", "--flags=-O2 -fopenmp", "--threads=2"], options)).diagnoses;
+  assert.ok(!["test-too-strict", "permitted-optimization"].includes(cause), cause);
 });
