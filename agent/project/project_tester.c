@@ -109,6 +109,18 @@ static struct listing listing(void *context, struct arena *arena, const struct t
     return (struct listing){is_made ? file.data : NULL, ended.err};
 }
 
+/* A script may build sources from outside its own folder. */
+static bool lies_beside_a_unit(const struct project *project, struct arena *arena, const char *path)
+{
+    for (size_t i = 0; i < project->units.count; i++) {
+        const char *unit = project->units.items[i]->name;
+
+        if (unit[0] == '/' && path_within(path, path_parent(arena, unit)))
+            return true;
+    }
+    return false;
+}
+
 static const struct file *read_source(const struct project *project, struct arena *arena,
                                       const char *folder, const char *path)
 {
@@ -118,7 +130,7 @@ static const struct file *read_source(const struct project *project, struct aren
     if (!whole || path_within(whole, project->shim_folder))
         return NULL;
     const char *name = path_from_roots(project->roots, whole);
-    if ((name == whole && !map_get(&project->units_by_name, name)) ||
+    if ((name == whole && !lies_beside_a_unit(project, arena, whole)) ||
         !file_read(arena, whole, FILE_BYTES_MAX, file, NULL))
         return NULL;
     file->path = name;

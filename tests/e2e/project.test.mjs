@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { appendFileSync, chmodSync, existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { test } from "node:test";
 import { cpuFeatures } from "./support/catalogue.mjs";
 import { asUsersProgram, knownBugs } from "./support/known-bugs.mjs";
@@ -89,6 +89,17 @@ add_test(NAME broken COMMAND false)
     assert.deepEqual([got.diagnosis.cause, got.places, got.cure.build_outcome], ["permitted-optimization", ["lib/cross.c"], "pass"]);
     assert.deepEqual(got.always_failing_tests, named.length ? [] : ["broken"]);
   }
+});
+
+test("a script that builds sources from elsewhere gets the line of a header beside them", { skip }, async () => {
+  const elsewhere = scratch({
+    "cross.h": "static double cross(double a, double b, double c, double d)\n{\n    return a * b - c * d;\n}\n",
+    "area.c": '#include "cross.h"\nvolatile double x = 0.1, y = 0.7;\nint main(void) { return cross(x, y, y, x) != 0; }\n',
+  });
+  const cwd = scratch({ "check.sh": `#!/bin/sh\n$CC $CFLAGS '${elsewhere}/area.c' -o area && ./area\n` });
+  chmodSync(join(cwd, "check.sh"), 0o755);
+  const [{ file, line }] = (await reportOf(cwd, FUSED)).diagnosis.locations;
+  assert.deepEqual([basename(file), line], ["cross.h", 3]);
 });
 
 test("a script that an experiment makes hang is stopped", async () => {
