@@ -21,10 +21,12 @@ bool toolchain_can_build(const struct toolchain *toolchain, const struct variant
 {
     for (size_t s = 0; s < variant->steps.count; s++)
         for (size_t i = 0; i < variant->steps.items[s].sources.count; i++)
-            if (!toolchain->drivers[language_of_file(variant->steps.items[s].sources.items[i])]
+            if (!toolchain
+                     ->drivers[driver_language(toolchain, variant->steps.items[s].sources.items[i])]
                      .count)
                 return false;
-    return compilers_include(variant->compilers, toolchain->family->name) &&
+    return toolchain->drivers[variant->language].count &&
+           compilers_include(variant->compilers, toolchain->family->name) &&
            (!variant->offload || toolchain_can_offload(toolchain));
 }
 

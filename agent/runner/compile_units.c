@@ -191,6 +191,16 @@ static void read_in_place(const struct unit_jobs *jobs, struct arena *arena,
     strlist_add(arena, &stage->command, source_or_copy(arena, unit, unit->path));
 }
 
+enum language driver_language(const struct toolchain *toolchain, const char *path)
+{
+    enum language language = language_of_file(path);
+
+    return toolchain->family->dialect == DIALECT_NVCC &&
+                   (language == LANGUAGE_C || language == LANGUAGE_CXX)
+               ? LANGUAGE_CUDA
+               : language;
+}
+
 /* What -x must say where the driver would otherwise do nothing with the file, or NULL. */
 static const char *forced_language(const struct unit *unit, const char *flag)
 {
@@ -217,7 +227,8 @@ static const struct stage_result *compile(const struct unit_jobs *jobs, struct a
 
     if (text_equal(jobs->compilation->listed_path, unit->path))
         stage.outputs = strlist_concat(arena, stage.outputs, STRLIST(STAGE_MESSAGES_FILE));
-    strlist_extend(arena, &stage.command, unit->toolchain->drivers[language_of_file(unit->path)]);
+    strlist_extend(arena, &stage.command,
+                   unit->toolchain->drivers[driver_language(unit->toolchain, unit->path)]);
     const char *language = forced_language(unit, flag);
     if (language)
         strlist_extend(arena, &stage.command, STRLIST("-x", language));

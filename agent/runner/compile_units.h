@@ -43,4 +43,7 @@ struct stage_result units_compile(struct runner *runner, struct arena *arena,
 /* Whether the flags name a file, such as a profile or a plugin, whose contents no key covers. */
 bool flags_name_files(struct arena *arena, struct strlist flags);
 
+/* The language of the driver that compiles the file. nvcc also takes a program's C and C++. */
+enum language driver_language(const struct toolchain *toolchain, const char *path);
+
 #endif

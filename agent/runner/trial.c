@@ -102,8 +102,8 @@ static const char *resolve(struct arena *arena, const struct recipe *recipe,
     struct unit_list units = recipe_units(arena, recipe);
     for (size_t i = 0; i < units.all.count; i++) {
         const struct unit *unit = &units.all.items[i];
-        const struct resolved_flags *resolved =
-            toolchain_resolve(unit->toolchain, language_of_file(unit->path), unit->flags);
+        const struct resolved_flags *resolved = toolchain_resolve(
+            unit->toolchain, driver_language(unit->toolchain, unit->path), unit->flags);
 
         out->machine_trouble = resolved->machine_trouble;
         if (resolved->refusal)

@@ -115,13 +115,16 @@ static bool load_sources(struct arena *arena, struct user_program *program, stru
     struct variant *variant = &program->variant;
     struct file *files = ARENA_ARRAY(arena, struct file, paths.count);
     struct includes *scans = ARENA_ARRAY(arena, struct includes, paths.count);
+    bool is_for_gpu = false;
 
+    for (size_t i = 0; i < paths.count; i++)
+        is_for_gpu |= language_needs_gpu(language_of_file(paths.items[i]));
     for (size_t i = 0; i < paths.count; i++) {
         const char *path = paths.items[i], *folder = path_parent(arena, path);
 
         if (!read_text(arena, path, &files[i], error) || !admit(arena, program, folder, error))
             return false;
-        if (language_needs_gpu(language_of_file(path)) && strpbrk(path, "$`\"\\"))
+        if (is_for_gpu && strpbrk(path, "$`\"\\"))
             return error_set(
                 error, "nvcc gives a file's name to a shell, which would misread %s; rename it",
                 path);

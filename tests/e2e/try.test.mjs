@@ -252,3 +252,9 @@ test("the harness is found when only a header includes it", async () => {
   const { status, stderr } = await agent(["try", "main.c", "--cc", "gcc", "--flags", "-O2"], { cwd });
   assert.equal(status, 0, stderr);
 });
+
+test("a host file's name that nvcc would give to a shell is refused", async () => {
+  const cwd = scratch({ "kernel.cu": "__global__ void kernel() {}\n", "$(main).cpp": "int main() {}\n" });
+  const { status, stderr } = await agent(["try", "kernel.cu", "$(main).cpp"], { cwd });
+  assert.deepEqual([status, /would misread \$\(main\)\.cpp/.test(stderr)], [2, true]);
+});

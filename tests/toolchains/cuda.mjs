@@ -56,6 +56,26 @@ export const checks = {
     assert.match(broken.reason, /no longer runs a known-good program/);
   },
 
+  async "a kernel is built together with host code in C++ and C"(gpu) {
+    const folder = scratch({
+      "kernel.cu": `__global__ void twice(float *out, float x) { *out = 2 * x; }
+float on_gpu(float x) {
+  float *device, host;
+  cudaMalloc(&device, sizeof host);
+  twice<<<1, 1>>>(device, x);
+  cudaMemcpy(&host, device, sizeof host, cudaMemcpyDeviceToHost);
+  return host;
+}
+`,
+      "main.cpp": '#include <cstdio>\nfloat on_gpu(float);\nextern "C" float input(void);\nint main() { std::printf("%g\\n", on_gpu(input())); }\n',
+      "input.c": "float input(void) { int new = 21; return new; }\n",
+      expected: "42\n",
+    });
+    const files = ["kernel.cu", "main.cpp", "input.c"].map((name) => join(folder, name));
+    const { results } = await gpu.call({}, ["try", ...files, "--flags=-O3", "--sandbox=none", "--expect", join(folder, "expected")]);
+    assert.deepEqual(results.map(({ outcome }) => outcome), ["pass"]);
+  },
+
   async "a kernel's fault is a crash, and trouble with the card is skipped"(gpu) {
     const outcomes = { crash: [700, 710, 715, 716, 718, 719], skipped: [2, 214, 701, 702, 999] };
     for (const [outcome, codes] of Object.entries(outcomes)) {
