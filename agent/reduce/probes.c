@@ -66,12 +66,13 @@ struct probe_edits probes_to_remove(struct arena *arena, struct file_set program
         const struct file *file = &program.items[i];
         bool is_fortran = language_is_fortran(language_of_file(file->path));
 
-        for (const char *at = file->data; (at = strstr(at, is_fortran ? FORTRAN_PROBE : C_PROBE));
-             at++) {
+        for (const char *at = file->data;
+             (at = strstr(at, is_fortran ? FORTRAN_PROBE : C_PROBE));) {
             size_t length = 1 + strcspn(at + 1, is_fortran ? ";!\r\n" : ";");
 
             *LIST_PUSH(arena, &edits.all) =
                 (struct probe_edit){i, {(size_t)(at - file->data), length, ""}};
+            at += length;
         }
     }
     return edits;

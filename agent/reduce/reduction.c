@@ -297,6 +297,19 @@ static bool holds_in_time(void *context, struct file_set files)
 }
 
 /* Keeps the outcome only if it is smaller, with those probes that it cannot do without. */
+static void keep_smaller_without_probes(struct reducer *reducer, struct arena *arena,
+                                        struct file_set before)
+{
+    struct file_set files = smallest(reducer);
+
+    files = probes_edit(arena, files, probes_to_remove(arena, files), holds_in_time, reducer);
+    drop_steps_after(reducer, 0);
+    keep_step(reducer, arena, before);
+    keep_step(reducer, arena, files);
+    reducer->tests_fully = false;
+    verify_steps(reducer);
+}
+
 static enum cvise_end run_with_probes(struct reducer *reducer, int depth, struct error *error)
 {
     struct reduction_step before = step_of(smallest(reducer));
@@ -317,13 +330,9 @@ static enum cvise_end run_with_probes(struct reducer *reducer, int depth, struct
             if (end == CVISE_FINISHED)
                 end = run_stage(reducer, (struct reduction_stage){PASSES_FOR_UNUSED}, error);
         }
-        files = smallest(reducer);
-        files = probes_edit(arena, files, probes_to_remove(arena, files), holds_in_time, reducer);
-        drop_steps_after(reducer, 0);
-        keep_step(reducer, arena, before.files);
-        keep_step(reducer, arena, files);
-        reducer->tests_fully = false;
-        verify_steps(reducer);
+        /* After an interruption nothing passes a test, so the saved progress must stay as it is. */
+        if (!process_cancelled())
+            keep_smaller_without_probes(reducer, arena, before.files);
     }
     arena_free(arena);
     return end;
