@@ -117,7 +117,9 @@ for (const [name, text, flags] of [["a.c", throughBallast, "-O3"], ["a.f90", for
     await until(() => {
       assert.equal(first.child.exitCode, null, first.output.stderr);
       const latest = existsSync(folder) && join(folder, readdirSync(folder)[0] ?? "", "culprit.latest", name);
-      return latest && existsSync(latest) && !/ballast/.test(read(latest));
+      // The file is empty for a moment whenever it is written.
+      const kept = latest && existsSync(latest) && read(latest);
+      return kept && !/ballast/.test(kept);
     }, "the ballast to go", 600_000);
     first.child.kill("SIGINT");
     const { status, stderr } = await first.done;
