@@ -157,14 +157,16 @@ static void scan_partition(const struct partition *partition, uint32_t revision,
     const uint8_t *by_toolchain = selection->marks[DIMENSION_TOOLCHAIN];
     const uint8_t *by_outcome = selection->marks[DIMENSION_OUTCOME];
     const uint8_t of_revision = revision_mark(selection, revision);
-    const struct block *end = partition->blocks.items + partition->blocks.count;
+    const struct block *blocks = partition->blocks.items;
     struct slice slice = {
         .environment_marks = selection->marks[DIMENSION_ENVIRONMENT],
         .build_marks = selection->marks[DIMENSION_BUILD],
         .wanted = selection->wanted,
     };
 
-    for (const struct block *block = partition->blocks.items; block < end; block++) {
+    for (size_t i = 0, count = partition->blocks.count; i < count; i++) {
+        const struct block *block = &blocks[i];
+
         slice.shared_marks =
             of_revision | by_toolchain[block->toolchain] | by_outcome[block->outcome];
         if (slice.shared_marks & MARK_REFUSED || !may_select(&slice, block))
