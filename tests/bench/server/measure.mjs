@@ -51,12 +51,19 @@ export async function serve(fleet, db, suite) {
   if (!Buffer.isBuffer(line)) throw new Error(`the server ended: ${readFileSync(`${db}.log`, "utf8")}`);
   const url = String(line).trim();
   const proc = (name) => readFileSync(`/proc/${child.pid}/${name}`, "utf8");
+  function threadMs(task) {
+    try {
+      return parseInt(proc(`task/${task}/schedstat`)) / 1e6;
+    } catch {
+      return 0; // Its connection has just closed.
+    }
+  }
   return {
     url,
     port: new URL(url).port,
     get: async (path) => (await fetch(`${url}/api/v1${path}`)).json(),
     peakMb: () => (Number(/VmHWM:\s*(\d+)/.exec(proc("status"))[1]) * 1024) / 1e6,
-    cpuMs: () => readdirSync(`/proc/${child.pid}/task`).reduce((sum, task) => sum + parseInt(proc(`task/${task}/schedstat`)) / 1e6, 0),
+    cpuMs: () => readdirSync(`/proc/${child.pid}/task`).reduce((sum, task) => sum + threadMs(task), 0),
     stop: () => (child.kill(), ended),
   };
 }
