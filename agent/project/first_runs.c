@@ -283,7 +283,8 @@ void project_narrow(struct project *project)
         if (among_all.count < broken.count) {
             project->runs_every_test = true;
             project->tests_by_programs = (struct map){0};
-            set_idle_units(project, narrows = false);
+            narrows = false;
+            set_idle_units(project, narrows);
             broken = among_all;
         }
     }
