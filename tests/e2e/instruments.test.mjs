@@ -74,6 +74,12 @@ test("a program's own new and delete are no mismatch", { skip: skipWithout(GCC) 
   if (installed("valgrind")) assertCleared(await diagnose("own-allocator.cpp", [...GCC, "valgrind"], "-O2"), /valgrind/);
 });
 
+test("nor are they when the sanitizers are run once more, for a program that stops early", { skip: skipWithout(GCC) }, async () => {
+  const source = readFileSync(join(programs, "own-allocator.cpp"), "utf8").replace(/}\s*$/, "    __builtin_trap();\n}\n");
+  const { evidence } = await diagnose(join(scratch({ "stops.cpp": source }), "stops.cpp"), GCC, "-O2");
+  assert.deepEqual(evidence.filter((line) => /mismatch/.test(line)), []);
+});
+
 test("what OpenMP's constructs order under libgomp is no race", { skip: skipWithout(["gcc"]) }, async () => {
   const diagnosis = await diagnose("ordered-by-openmp.c", ["gcc"], "-O2 -fopenmp");
   assertCleared(diagnosis, /ThreadSanitizer/);

@@ -4,6 +4,7 @@
 #include "agent/diagnose/instruments/instrumented_run.h"
 #include "agent/diagnose/instruments/instruments.h"
 #include "agent/diagnose/preprocessed_source.h"
+#include "agent/toolchain/paths.h"
 #include "common/base/text.h"
 
 #define SANITIZERS "the sanitizers"
@@ -73,6 +74,18 @@ static bool has_finding(const struct instrumented_run *run, enum finding_kind ki
     return false;
 }
 
+/* Runs it again with one more of AddressSanitizer's options, which later runs keep. */
+static struct instrumented_run run_with_option(struct diagnoser *diagnoser, struct trial *trial,
+                                               const char *option)
+{
+    struct strlist *environment = &trial->launcher.environment;
+
+    strlist_add(diagnoser->arena, environment,
+                arena_printf(diagnoser->arena, "ASAN_OPTIONS=%s:%s",
+                             environment_get(*environment, "ASAN_OPTIONS"), option));
+    return instrumented_run(diagnoser, trial, SANITIZERS);
+}
+
 static enum instrument_result sanitize(struct diagnoser *diagnoser,
                                        const struct toolchain *toolchain)
 {
@@ -88,22 +101,16 @@ static enum instrument_result sanitize(struct diagnoser *diagnoser,
     /* AddressSanitizer's own forms of `new` and `delete` do not call those that a program has
      * replaced, as the standard library's do. */
     if (strstr(run.err, "alloc-dealloc-mismatch") &&
-        code_find(diagnoser, diagnoser->toolchain, OWN_ALLOCATOR).all.count) {
-        strlist_add(diagnoser->arena, &trial.launcher.environment,
-                    ASAN_OPTIONS ":alloc_dealloc_mismatch=0");
-        run = instrumented_run(diagnoser, &trial, SANITIZERS);
-    }
+        code_find(diagnoser, diagnoser->toolchain, OWN_ALLOCATOR).all.count)
+        run = run_with_option(diagnoser, &trial, "alloc_dealloc_mismatch=0");
     /* GCC calls an internal procedure through code on the stack, which cannot run where
      * AddressSanitizer moves a frame to. With a stack protector, GCC also misaligns such a frame.
      */
     bool stopped = run.was_built && !run.finished && !run.timed_out &&
                    (!run.findings.all.count || run.findings.all.items[0].kind == FINDING_CRASH);
     if (toolchain->family->dialect == DIALECT_GCC &&
-        (stopped || strstr(run.err, "misaligned address"))) {
-        strlist_add(diagnoser->arena, &trial.launcher.environment,
-                    ASAN_OPTIONS ":detect_stack_use_after_return=0");
-        run = instrumented_run(diagnoser, &trial, SANITIZERS);
-    }
+        (stopped || strstr(run.err, "misaligned address")))
+        run = run_with_option(diagnoser, &trial, "detect_stack_use_after_return=0");
     /* Some programs link only once dead calls are gone. A witness's optimizer is not in doubt. */
     if (!run.was_built && toolchain != diagnoser->toolchain &&
         experiment_unoptimized(diagnoser)->answer == ANSWER_NONE) {
