@@ -33,7 +33,7 @@ static void remove_test(const char *path)
 static bool write_files(struct test_download *download, struct arena *arena, struct file_set files,
                         const char *draft, const char *final, struct error *error)
 {
-    for (const struct file *file = files.items; file < files.items + files.count; file++) {
+    FOR_EACH (file, files) {
         const char *path = arena_printf(arena, "%s/%s", draft, file->path);
         const char *digest = hash_of(arena, file->data, file->size);
         const char *same = map_get(&download->written, digest);

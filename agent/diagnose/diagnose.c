@@ -201,7 +201,7 @@ static void tell_permits_apart(struct diagnoser *diagnoser, permit_set *permits)
 
     if (!telling.count || !diagnoser->variant)
         return;
-    for (const struct flag *flag = telling.items; flag < telling.items + telling.count; flag++)
+    FOR_EACH (flag, telling)
         if (*permits & flag->revokes && *permits & ~flag->revokes &&
             passes_adding(diagnoser, flag->text))
             *permits &= flag->revokes;

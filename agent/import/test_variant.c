@@ -27,7 +27,7 @@ static bool sort_flags(struct arena *arena, struct strlist words, struct sorted_
 {
     struct flag_list flags = flags_parse(arena, words);
 
-    for (const struct flag *flag = flags.items; flag != flags.items + flags.count; flag++) {
+    FOR_EACH (flag, flags) {
         bool is_idle = flag->class == FLAG_NO_EFFECT && !(flag->traits & FLAG_SEARCH_PATH) &&
                        !text_matches(flag->text, "-ffile-prefix-map=* -fmacro-prefix-map=*");
 

@@ -119,7 +119,7 @@ static void add_absolute(struct arena *arena, struct strlist *command, const cha
 {
     struct flag_list all = flags_parse(arena, flags);
 
-    for (const struct flag *flag = all.items; flag != all.items + all.count; flag++)
+    FOR_EACH (flag, all)
         if (flag->traits & FLAG_SEARCH_PATH && flag->value)
             strlist_add(arena, command,
                         arena_printf(arena, "%s%s",

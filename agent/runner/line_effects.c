@@ -4,11 +4,6 @@
 
 #include "common/base/text.h"
 
-/* Runs its body with each instruction as `it`. */
-#define FOR_EACH_INSTRUCTION(line)                                                                 \
-    for (struct ptx_instruction **at = (line).instructions.items, *it;                             \
-         at && at < (line).instructions.items + (line).instructions.count && (it = *at); at++)
-
 /* One that became a whole sequence, as a division does, is better known by its PTX. */
 static void add_name(struct arena *arena, struct strlist *names, const struct ptx_instruction *it)
 {
@@ -27,9 +22,9 @@ struct strlist line_arithmetic(struct arena *arena, struct gpu_line line)
 {
     struct strlist names = {0};
 
-    FOR_EACH_INSTRUCTION (line)
-        if (is_left(line, it))
-            add_name(arena, &names, it);
+    FOR_EACH (it, line.instructions)
+        if (is_left(line, *it))
+            add_name(arena, &names, *it);
     return names;
 }
 
@@ -37,8 +32,8 @@ size_t line_multiplications(struct gpu_line line)
 {
     size_t count = 0;
 
-    FOR_EACH_INSTRUCTION (line)
-        count += is_left(line, it) && ptx_is(it, "mul");
+    FOR_EACH (it, line.instructions)
+        count += is_left(line, *it) && ptx_is(*it, "mul");
     return count;
 }
 
@@ -50,10 +45,10 @@ static struct sums sums_of(struct gpu_line line)
 {
     struct sums sums = {0};
 
-    FOR_EACH_INSTRUCTION (line) {
-        sums.fused += ptx_is(it, "fma mad");
-        sums.of_products += it->products.count > 0;
-        sums.all += ptx_is(it, "add sub");
+    FOR_EACH (it, line.instructions) {
+        sums.fused += ptx_is(*it, "fma mad");
+        sums.of_products += (*it)->products.count > 0;
+        sums.all += ptx_is(*it, "add sub");
     }
     return sums;
 }
@@ -65,9 +60,9 @@ struct strlist line_fused(struct arena *arena, struct gpu_line line, struct gpu_
         other.fused ? own.fused * other.of_products > other.fused * own.of_products : other.all > 0;
     struct strlist names = {0};
 
-    FOR_EACH_INSTRUCTION (line)
-        if (it->is_fused_by_ptxas || (is_fused_in_ptx && ptx_is(it, "fma mad")))
-            add_name(arena, &names, it);
+    FOR_EACH (it, line.instructions)
+        if ((*it)->is_fused_by_ptxas || (is_fused_in_ptx && ptx_is(*it, "fma mad")))
+            add_name(arena, &names, *it);
     return names;
 }
 
@@ -75,9 +70,9 @@ struct strlist line_fusable(struct arena *arena, struct gpu_line line)
 {
     struct strlist names = {0};
 
-    FOR_EACH_INSTRUCTION (line)
-        if (it->is_fusable)
-            add_name(arena, &names, it);
+    FOR_EACH (it, line.instructions)
+        if ((*it)->is_fusable)
+            add_name(arena, &names, *it);
     return names;
 }
 
@@ -86,18 +81,18 @@ struct strlist line_flushed(struct arena *arena, struct gpu_line line, struct gp
     struct strlist anyway = {0}, names = {0};
     bool has_doubles = false;
 
-    FOR_EACH_INSTRUCTION (unflushed) {
-        strlist_add_unique(arena, &anyway, it->opcode);
-        has_doubles |= ptx_is(it, "fma") && strlist_has(it->parts, "f64");
+    FOR_EACH (it, unflushed.instructions) {
+        strlist_add_unique(arena, &anyway, (*it)->opcode);
+        has_doubles |= ptx_is(*it, "fma") && strlist_has((*it)->parts, "f64");
     }
     /* The library tests a double's range by comparing its upper half as a float. */
-    FOR_EACH_INSTRUCTION (line)
-        if (strlist_has(it->parts, "ftz") && !strlist_has(anyway, it->opcode) &&
-            !(has_doubles && ptx_is(it, "abs setp")))
+    FOR_EACH (it, line.instructions)
+        if (strlist_has((*it)->parts, "ftz") && !strlist_has(anyway, (*it)->opcode) &&
+            !(has_doubles && ptx_is(*it, "abs setp")))
             strlist_add_unique(arena, &names,
-                               it->sass.count == 1 && strstr(it->sass.items[0], ".FTZ")
-                                   ? it->sass.items[0]
-                                   : it->opcode);
+                               (*it)->sass.count == 1 && strstr((*it)->sass.items[0], ".FTZ")
+                                   ? (*it)->sass.items[0]
+                                   : (*it)->opcode);
     return names;
 }
 
@@ -120,9 +115,9 @@ static struct strlist methods_of(struct arena *arena, struct gpu_line line)
 {
     struct strlist methods = {0};
 
-    FOR_EACH_INSTRUCTION (line)
-        if (method_of(arena, it))
-            strlist_add_unique(arena, &methods, method_of(arena, it));
+    FOR_EACH (it, line.instructions)
+        if (method_of(arena, *it))
+            strlist_add_unique(arena, &methods, method_of(arena, *it));
     return methods;
 }
 
@@ -131,9 +126,9 @@ struct strlist line_approximated(struct arena *arena, struct gpu_line line, stru
     struct strlist own = methods_of(arena, line), other = methods_of(arena, exact);
     struct strlist names = {0}, shared = {0};
 
-    FOR_EACH_INSTRUCTION (line)
-        if (is_approximate(it))
-            add_name(arena, strlist_has(other, method_of(arena, it)) ? &shared : &names, it);
+    FOR_EACH (it, line.instructions)
+        if (is_approximate(*it))
+            add_name(arena, strlist_has(other, method_of(arena, *it)) ? &shared : &names, *it);
     if (names.count || !strlist_without(arena, other, own).count)
         return names;
     /* A division may have become a multiplication by the reciprocal. */
@@ -161,12 +156,12 @@ struct strlist line_removed(struct arena *arena, struct gpu_line line, struct gp
     struct strlist names = {0};
     unsigned constants = 0;
 
-    FOR_EACH_INSTRUCTION (line)
-        constants |= is_left(line, it) ? constants_of(it) : 0;
-    FOR_EACH_INSTRUCTION (unoptimized)
-        if (it->is_called && ptx_is(it, PTX_ARITHMETIC) &&
-            (!has_arithmetic || constants_of(it) & ~constants))
-            add_name(arena, &names, it);
+    FOR_EACH (it, line.instructions)
+        constants |= is_left(line, *it) ? constants_of(*it) : 0;
+    FOR_EACH (it, unoptimized.instructions)
+        if ((*it)->is_called && ptx_is(*it, PTX_ARITHMETIC) &&
+            (!has_arithmetic || constants_of(*it) & ~constants))
+            add_name(arena, &names, *it);
     return names;
 }
 
@@ -175,14 +170,14 @@ unsigned line_operations(struct gpu_line line, int number)
     enum { PRODUCT = 1, SUM = 2, OTHER = 4, DOUBLE_SHIFT = 3 };
     unsigned all = 0;
 
-    FOR_EACH_INSTRUCTION (line) {
-        unsigned own = ptx_is(it, "mul")       ? PRODUCT
-                       : ptx_is(it, "add sub") ? SUM
-                       : ptx_is(it, "fma mad") ? PRODUCT | SUM
-                                               : OTHER;
+    FOR_EACH (it, line.instructions) {
+        unsigned own = ptx_is(*it, "mul")       ? PRODUCT
+                       : ptx_is(*it, "add sub") ? SUM
+                       : ptx_is(*it, "fma mad") ? PRODUCT | SUM
+                                                : OTHER;
 
-        if (ptx_is(it, PTX_ARITHMETIC) && it->line->number == number)
-            all |= strlist_has(it->parts, "f64") ? own << DOUBLE_SHIFT : own;
+        if (ptx_is(*it, PTX_ARITHMETIC) && (*it)->line->number == number)
+            all |= strlist_has((*it)->parts, "f64") ? own << DOUBLE_SHIFT : own;
     }
     return all;
 }

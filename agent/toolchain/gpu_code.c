@@ -186,7 +186,7 @@ struct strlist flags_with_gpu_target(struct arena *arena, const struct family *f
     if (!flags_name_gpu_target(arena, words) &&
         !flags_have(arena, words, "-arch=native -gpu=*ccnative*"))
         strlist_add(arena, &line, own);
-    for (const struct flag *flag = flags.items; flag != flags.items + flags.count; flag++) {
+    FOR_EACH (flag, flags) {
         struct strlist options = gpu_options(arena, flag);
 
         if (text_equal(flag->text, "-arch=native") || strlist_has(options, "ccnative"))

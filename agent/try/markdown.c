@@ -128,8 +128,7 @@ void markdown_print_experiments(struct arena *arena, const struct diagnosis *dia
 
 void verdict_parts_print_markdown(struct arena *arena, struct verdict_parts parts)
 {
-    for (const struct verdict_part *part = parts.all.items;
-         part != parts.all.items + parts.all.count; part++) {
+    FOR_EACH (part, parts.all) {
         printf("- %s:", part->label);
         for (size_t i = 0; i < part->lines.count; i++)
             printf("%s%s", part->lines.count > 1 ? "\n  - " : " ",

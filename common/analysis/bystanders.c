@@ -107,12 +107,11 @@ static bool was_varied_alone(const struct evaluator *eval, const struct comparab
                              const struct variable *first)
 {
     const struct space *space = eval->space;
-    const struct variable *end = space->variables.items + space->variables.count;
     struct arena scratch = {0};
     uint32_t *labels = ARENA_ARRAY(&scratch, uint32_t, space->members[first->dim].count), label = 0;
 
-    for (const struct variable *each = first; each < end && each->factor == first->factor; each++)
-        for (size_t v = 0; v < each->value_count; v++) {
+    FOR_EACH (each, space->variables)
+        for (size_t v = 0; each->factor == first->factor && v < each->value_count; v++) {
             label++;
             for (size_t i = 0; i < each->values[v].member_count; i++)
                 labels[each->values[v].members[i]] = label;

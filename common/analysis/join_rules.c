@@ -20,7 +20,7 @@ static bool names_a_cause(const struct variant *variant, const struct condition 
 static bool has_causes_of(const struct variant *variant, struct conditions rule,
                           struct conditions other)
 {
-    for (const struct condition *c = other.items; c < other.items + other.count; c++) {
+    FOR_EACH (c, other) {
         const struct condition *own = conditions_find(rule, c->factor, c->op);
 
         if (!names_a_cause(variant, c))
@@ -80,7 +80,7 @@ struct conditions rules_in_common(struct arena *arena, const struct finding *fin
 
     if (finding->rules.count == 1)
         return first;
-    for (const struct condition *c = first.items; c < first.items + first.count; c++) {
+    FOR_EACH (c, first) {
         struct strlist values = values_in_common(arena, finding, c);
 
         if (values.count)

@@ -223,7 +223,7 @@ static struct rule_parts split_rule(struct arena *arena, const struct finding *f
     struct conditions all = finding->rules.items[rule].conditions;
     struct rule_parts parts = {0};
 
-    for (const struct condition *c = all.items; c < all.items + all.count; c++) {
+    FOR_EACH (c, all) {
         struct conditions *part = !all_rules_have(finding, c) ? &parts.own
                                   : c->op == CONDITION_NOT    ? &parts.without
                                                               : &parts.with;

@@ -56,6 +56,12 @@ __attribute__((returns_nonnull)) void *must_realloc(void *memory, size_t size);
                                 sizeof(__typeof__(*(list)->items))),                               \
      &(list)->items[(list)->count++])
 
+/* Runs its body with a pointer to each item. An empty list's items are NULL, to which C lets
+ * nothing be added, not even 0. */
+#define FOR_EACH(item, list)                                                                       \
+    for (__typeof__(*(list).items) *(item) = (list).items;                                         \
+         (item) && (item) < (list).items + (list).count; (item)++)
+
 /* Makes room for that many items in all, so that a long list leaves no shorter copies behind. */
 #define LIST_RESERVE(arena, list, total)                                                           \
     ((list)->items = arena_reserve(arena, (list)->items, (list)->count, &(list)->capacity, total,  \

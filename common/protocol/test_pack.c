@@ -16,7 +16,7 @@ void pack_add(struct test_pack *pack, struct file_set files)
     json_t *test = json_object();
 
     open_pack(pack);
-    for (const struct file *file = files.items; file < files.items + files.count; file++) {
+    FOR_EACH (file, files) {
         size_t *position = MAP_ENTRY(&pack->arena, &pack->positions,
                                      hash_of(&pack->arena, file->data, file->size), size_t);
 

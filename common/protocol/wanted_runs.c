@@ -94,7 +94,7 @@ static bool sets_a_macro(struct arena *arena, struct strlist words)
 {
     struct flag_list flags = flags_parse(arena, words);
 
-    for (const struct flag *flag = flags.items; flag && flag < flags.items + flags.count; flag++)
+    FOR_EACH (flag, flags)
         if (flag->traits & FLAG_MACRO ||
             (flag->traits & FLAG_FORWARDS && flag->value &&
              sets_a_macro(arena, strlist_split(arena, flag->value, ","))))

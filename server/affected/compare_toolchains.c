@@ -29,9 +29,9 @@ static bool passed_where_it_fails(const struct setup_verdict *clean,
         struct run_list runs = nearest_of_line(own, &at);
         bool all_pass = true;
 
-        FOR_EACH_RUN (run, runs)
+        FOR_EACH (run, runs)
             all_pass &= run->outcome <= OUTCOME_DIFFERS;
-        FOR_EACH_RUN (run, other->deciding)
+        FOR_EACH (run, other->deciding)
             if (all_pass && run_fails(run) && flag_lines_are_same(run->line, runs.items[0].line))
                 return true;
     }

@@ -25,7 +25,7 @@ static struct id_list failing_toolchains(const struct inquiry *inquiry)
 {
     struct id_list ids = {0};
 
-    FOR_EACH_RUN (run, inquiry->runs) {
+    FOR_EACH (run, inquiry->runs) {
         uint32_t id = run->members[DIMENSION_TOOLCHAIN]->id;
 
         if (run_fails(run) && (!ids.count || ids.items[ids.count - 1] != id))
@@ -157,7 +157,7 @@ static bool is_seen_to_fail(const struct inquiry *inquiry, struct strlist added)
     for (size_t at = 0; setup->asked->has_flags && at < inquiry->runs.count;) {
         struct run_list runs = nearest_of_line(inquiry, &at);
 
-        FOR_EACH_RUN (run, runs)
+        FOR_EACH (run, runs)
             if (run_fails(run) && !flag_line_distance(&line, run->line))
                 return true;
     }
@@ -184,7 +184,7 @@ static void add_workaround(const struct inquiry *inquiry, struct seen_workaround
 
 static bool only_differs(const struct inquiry *inquiry)
 {
-    FOR_EACH_RUN (run, inquiry->deciding)
+    FOR_EACH (run, inquiry->deciding)
         if (run->outcome > OUTCOME_DIFFERS)
             return false;
     return true;
@@ -204,7 +204,7 @@ static void add_diagnosed_workarounds(struct inquiry *inquiry, struct seen_worka
     struct arena *arena = inquiry->view->arena;
     struct diagnosed_runs all = inquiry_diagnoses(inquiry);
 
-    for (const struct diagnosed_run *d = all.items; d && d < all.items + all.count; d++) {
+    FOR_EACH (d, all) {
         struct flag_line line = line_beside(inquiry, d->line);
 
         if (!has_trigger(&line, d) || !workaround_carries_over(inquiry, d->line))
@@ -244,11 +244,11 @@ static void add_run_workarounds(struct inquiry *inquiry, const struct counted_ru
                        text_equal(other->target.name, failure->line->target.name) &&
                        (runs.items[0].trusted || may_quote_flags(added));
 
-        FOR_EACH_RUN (run, runs)
+        FOR_EACH (run, runs)
             avoided &= !run_fails(run);
         if (!avoided || !only_restrain(arena, added))
             continue;
-        FOR_EACH_RUN (run, runs)
+        FOR_EACH (run, runs)
             if (run->members[DIMENSION_TOOLCHAIN] == failure->members[DIMENSION_TOOLCHAIN])
                 add_workaround(
                     inquiry, workarounds,
@@ -263,7 +263,7 @@ struct seen_workarounds inquiry_workarounds(struct inquiry *inquiry)
     struct seen_workarounds workarounds = {0};
 
     add_diagnosed_workarounds(inquiry, &workarounds);
-    FOR_EACH_RUN (run, inquiry->deciding) {
+    FOR_EACH (run, inquiry->deciding) {
         if (run_fails(run) && workaround_carries_over(inquiry, run->line)) {
             add_run_workarounds(inquiry, run, &workarounds);
             break;

@@ -107,8 +107,4 @@ static inline bool run_fails(const struct counted_run *run)
     return run->outcome != OUTCOME_PASS;
 }
 
-#define FOR_EACH_RUN(run, runs)                                                                    \
-    for (const struct counted_run *run = (runs).items; run && run < (runs).items + (runs).count;   \
-         run++)
-
 #endif

@@ -9,13 +9,13 @@
 
 static void add_runs(const struct inquiry *inquiry, struct run_list *runs, struct run_list more)
 {
-    FOR_EACH_RUN (run, more)
+    FOR_EACH (run, more)
         *LIST_PUSH(inquiry->view->arena, runs) = *run;
 }
 
 static const struct counted_run *first_with(struct run_list runs, bool failing)
 {
-    FOR_EACH_RUN (run, runs)
+    FOR_EACH (run, runs)
         if (run_fails(run) == failing)
             return run;
     return NULL;
@@ -173,7 +173,7 @@ static void judge_from_afar(struct inquiry *inquiry, struct run_list all)
     const struct counted_run *failure = first_with(all, true);
     bool unoptimized = false, optimized = false;
 
-    FOR_EACH_RUN (run, all)
+    FOR_EACH (run, all)
         *(run->line->level == LEVEL_O0 ? &unoptimized : &optimized) = true;
     inquiry->deciding = failure ? all : (struct run_list){0};
     if (failure && unoptimized && optimized && !first_with(all, false) &&
@@ -190,7 +190,7 @@ static void judge_from_afar(struct inquiry *inquiry, struct run_list all)
 /* The worst of the runs' failures. */
 static const struct counted_run *worst_of(struct run_list runs)
 {
-    FOR_EACH_RUN (run, runs)
+    FOR_EACH (run, runs)
         if (run->outcome > OUTCOME_DIFFERS)
             return run;
     return first_with(runs, true);
@@ -244,7 +244,7 @@ static void name_failing_flags(struct inquiry *inquiry)
     struct arena *arena = inquiry->view->arena;
     const struct counted_run *simplest = inquiry->deciding.items;
 
-    FOR_EACH_RUN (run, inquiry->deciding)
+    FOR_EACH (run, inquiry->deciding)
         if (run->line->words.count < simplest->line->words.count)
             simplest = run;
     const char *flags = quote_flags(arena, simplest->line->words, simplest->trusted);
@@ -285,7 +285,7 @@ static void decide_for_any_flags(struct inquiry *inquiry)
         return;
     inquiry->deciding = passes;
     inquiry->exact = true;
-    FOR_EACH_RUN (run, passes)
+    FOR_EACH (run, passes)
         inquiry->exact &= place_distance(inquiry, run) < PLACE_OTHER;
     if (inquiry->exact)
         inquiry->group = GROUP_NOT_AFFECTED;

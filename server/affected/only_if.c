@@ -32,7 +32,7 @@ static const char *name_values(const struct separation *s, const struct factor *
     struct arena *arena = s->inquiry->view->arena;
     struct strlist names = {0};
 
-    FOR_EACH_RUN (run, s->failures)
+    FOR_EACH (run, s->failures)
         if (names.count <= NAMED_VALUES_MAX)
             strlist_add_unique(arena, &names, quote_value(s->inquiry, run, factor));
     if (names.count > NAMED_VALUES_MAX)
@@ -50,12 +50,12 @@ static bool drop_passes_by(struct separation *s, const struct factor *factor)
 
     if (!before)
         return false;
-    FOR_EACH_RUN (run, s->failures)
+    FOR_EACH (run, s->failures)
         map_put(view->arena, &failing, run_value(view, run, factor), s);
     /* A value that a report lacks may be any. */
     if (map_get(&failing, ""))
         return false;
-    FOR_EACH_RUN (run, s->passes)
+    FOR_EACH (run, s->passes)
         if (!*run_value(view, run, factor) || map_get(&failing, run_value(view, run, factor)))
             s->passes.items[kept++] = *run;
     s->passes.count = kept;
@@ -77,9 +77,9 @@ static void separate_by_features(struct separation *s)
     feature_set needed = ~0u;
     size_t kept = 0;
 
-    FOR_EACH_RUN (run, s->failures)
+    FOR_EACH (run, s->failures)
         needed &= run->line->target.features;
-    FOR_EACH_RUN (run, s->passes)
+    FOR_EACH (run, s->passes)
         if (!(needed & ~run->line->target.features))
             s->passes.items[kept++] = *run;
     if (kept < s->passes.count)
@@ -96,7 +96,7 @@ bool conditions_that_separate(const struct inquiry *inquiry, struct run_list run
                                          "microarch",        "assembler_version"};
     struct separation s = {inquiry};
 
-    FOR_EACH_RUN (run, runs)
+    FOR_EACH (run, runs)
         *LIST_PUSH(inquiry->view->arena, run_fails(run) ? &s.failures : &s.passes) = *run;
     /* A program may run with any number of threads, so that is no condition. */
     drop_passes_by(&s, factor_find("threads"));
@@ -161,7 +161,7 @@ struct strlist missing_flags(const struct inquiry *inquiry, const char **overrid
         return missing;
     struct flag_list needed = flags_parse(arena, required);
     struct flag_list asked = flags_parse(arena, inquiry->setup->line.words);
-    for (const struct flag *flag = needed.items; flag < needed.items + needed.count; flag++) {
+    FOR_EACH (flag, needed) {
         const char *own = NULL;
 
         for (size_t i = 0; i < asked.count; i++)

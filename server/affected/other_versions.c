@@ -98,7 +98,7 @@ static bool passes_where_others_fail(const struct setup_evidence *known,
         struct map failing = strlist_set(arena, lines);
         bool passed = false;
 
-        FOR_EACH_RUN (run, inquiry->deciding)
+        FOR_EACH (run, inquiry->deciding)
             passed |=
                 map_get(&failing, run_value(inquiry->view, run, factor_find("flags"))) != NULL;
         if (lines.count && !passed)

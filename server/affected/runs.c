@@ -257,7 +257,8 @@ static void add_block(struct revision_runs *revision, const struct block *block,
     struct member *const *environments = dictionary->members[DIMENSION_ENVIRONMENT].items;
     struct rollup sums = {.dimensions = CHIP_BIT | DIMENSION_BIT(DIMENSION_BUILD)};
 
-    for (const struct pair *pair = block->pairs; pair < block->pairs + block->count; pair++) {
+    for (size_t i = 0; i < block->count; i++) {
+        const struct pair *pair = &block->pairs[i];
         const struct member *environment = environments[pair->environment];
         struct cell key = {
             .members = {

@@ -44,7 +44,7 @@ static struct filter narrow(struct inquiry *const inquiries[2], struct filter fi
     bool needed = false;
 
     for (int side = 0; side < 2 && inquiries[side]; side++) {
-        FOR_EACH_RUN (run, inquiries[side]->deciding) {
+        FOR_EACH (run, inquiries[side]->deciding) {
             if (strlist_has(values, run_value(view, run, factor)))
                 continue;
             if (values.count == FILTER_VALUES_MAX || !may_quote(inquiries[side], run, factor))
@@ -56,7 +56,7 @@ static struct filter narrow(struct inquiry *const inquiries[2], struct filter fi
         const struct inquiry *own = inquiries[side];
         struct run_list all = runs_of(own->source, own->versions, false);
 
-        FOR_EACH_RUN (run, all)
+        FOR_EACH (run, all)
             needed = needed || !strlist_has(values, run_value(view, run, factor));
     }
     return needed && values.count ? filter_with(view->arena, filter, name, FILTER_ANY, values)
@@ -93,7 +93,7 @@ static struct setup_verdict verdict_from(struct inquiry *inquiry, struct inquiry
 
     for (int side = 0; side < 2 && verdict.inquiries[side]; side++) {
         strlist_extend(arena, &verdict.versions, verdict.inquiries[side]->versions);
-        FOR_EACH_RUN (run, verdict.inquiries[side]->deciding)
+        FOR_EACH (run, verdict.inquiries[side]->deciding)
             verdict.counts.by_outcome[run->outcome] += run->count;
     }
     if (!verdict.versions.count)

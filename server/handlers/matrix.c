@@ -49,7 +49,7 @@ static bool choose_keys(struct keys *axis, struct cells cells, size_t limit, siz
 /* Returns false if there are too many. */
 static bool add_entries(struct arena *arena, struct count_matrix *matrix, struct cells cells)
 {
-    for (const struct cell *cell = cells.items; cell < cells.items + cells.count; cell++) {
+    FOR_EACH (cell, cells) {
         struct key_list rows = keys_of(&matrix->rows, cell);
         struct key_list columns = keys_of(&matrix->columns, cell);
 

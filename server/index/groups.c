@@ -191,7 +191,7 @@ struct cells count_groups(struct arena *arena, const struct index *index,
         scan_suite_rows(index, &selection, add_slice, &grouping);
 
     struct cells cells = collect(arena, &grouping);
-    for (struct cell *cell = cells.items; cell < cells.items + cells.count; cell++)
+    FOR_EACH (cell, cells)
         for (int dimension = 0; dimension < FACTOR_DIMENSIONS; dimension++)
             cell->members[dimension] =
                 grouping.classes[dimension].first.items[cell->members[dimension]];

@@ -67,7 +67,7 @@ bool typed_flags_read(struct arena *arena, const char *text, struct strlist *wor
         return error_set_field(error, "flags", "has more than %d words", FLAGS_MAX);
     struct flag_list flags = flags_parse(arena, typed);
     *words = (struct strlist){0};
-    for (const struct flag *flag = flags.items; flag < flags.items + flags.count; flag++) {
+    FOR_EACH (flag, flags) {
         const char *word = flag->words.items[0], *objection = objection_to(word);
 
         if (objection)

@@ -22,8 +22,7 @@ static void print_truth_tables(void)
     struct truth_tables tables = truth_tables_infer(&arena);
     int failing = 0, outside = 0, passing_inside = 0;
 
-    for (const struct truth_table *table = tables.items; table < tables.items + tables.count;
-         table++) {
+    FOR_EACH (table, tables) {
         printf("%s\n", table->id);
         for (size_t i = 0; i < table->findings->all.count; i++)
             printf("    %s\n", table->findings->all.items[i].text);

@@ -77,6 +77,7 @@ test("a flag line is read as a makefile or a script has it, and refused past its
     const { canonical_flags: canonical, items } = await setup({ compiler: "gcc 12.1", flags });
     assert.deepEqual([canonical, items.find(({ reproducer }) => reproducer === "sample").basis], [["-O3"], "run"], flags);
   }
+  for (const flags of ["# -O3", "CFLAGS=", '""']) assert.deepEqual((await setup({ compiler: "gcc 12.1", flags })).canonical_flags, [], flags);
   const long = await api.call("POST", "/affected", { body: { compiler: "gcc 12.1", flags: "-g ".repeat(513) } });
   assert.deepEqual([long.status, long.json.field], [400, "flags"]);
 });

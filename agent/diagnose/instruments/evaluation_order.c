@@ -33,8 +33,7 @@ static void find_sites(struct order_search *search)
     struct unit_list units = recipe_units(diagnoser->arena, &diagnoser->trial.recipe);
     size_t unit = 0, read_to = 0;
 
-    for (const struct code_site *mark = marks.all.items; mark != marks.all.items + marks.all.count;
-         mark++) {
+    FOR_EACH (mark, marks.all) {
         enum language language = language_of_file(units.all.items[mark->unit].path);
 
         /* The semicolons of a `for` start no statement. */

@@ -233,7 +233,7 @@ static void ask_readings(const struct view *view, sqlite3 *db, const struct filt
                      DIMENSION_BIT(DIMENSION_READING) | DIMENSION_BIT(DIMENSION_BUILD));
     struct strlist rows = {0};
 
-    for (const struct cell *cell = cells.items; cell < cells.items + cells.count; cell++)
+    FOR_EACH (cell, cells)
         strlist_add(test_arena, &rows,
                     arena_printf(test_arena, "%u|%u|%u", cell->members[DIMENSION_READING],
                                  cell->members[DIMENSION_BUILD], cell->count));

@@ -13,7 +13,7 @@ static const char sample[] =
 static void assert_same_members(const struct json_spans *spans, const json_t *object)
 {
     assert_int_equal(spans->count, json_object_size(object));
-    for (const struct json_span *span = spans->items; span < spans->items + spans->count; span++) {
+    FOR_EACH (span, *spans) {
         json_t *key = json_loadb(span->key - 1, span->key_size + 2, JSON_DECODE_ANY, NULL);
         json_t *value =
             json_loadb(span->value, (size_t)(span->end - span->value), JSON_DECODE_ANY, NULL);

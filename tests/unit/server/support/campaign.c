@@ -89,7 +89,7 @@ static size_t run_as_directed(struct visit *visit, const struct coverage *covera
                                   .context = visit};
     struct directed_runs runs = directed_rank(&scratch, coverage, &options, RUNS_A_VISIT);
 
-    for (const struct directed_run *run = runs.items; run < runs.items + runs.count; run++)
+    FOR_EACH (run, runs)
         fleet_run(fleet,
                   (struct setting){visit->host, machine->toolchains.items[run->toolchain],
                                    build_with(fleet, strlist_join(&scratch, run->flags, " "))});
