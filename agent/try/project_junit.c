@@ -46,6 +46,9 @@ static void add_junit_cases(struct arena *arena, const struct configuration *tri
         else if (strlist_has(project->set_aside, test->name))
             *added =
                 (struct junit_case){group, test->name, JUNIT_FAILURE, "It fails unoptimized too."};
+        else if (strlist_has(project->failing, test->name))
+            *added = (struct junit_case){group, test->name, JUNIT_FAILURE, "It was not diagnosed.",
+                                         details};
         else if (test->cannot_start)
             *added =
                 (struct junit_case){group, test->name, JUNIT_ERROR, "It could not be started."};
@@ -60,5 +63,8 @@ const char *project_junit(struct arena *arena, const struct project_search *sear
 
     for (size_t i = 0; i < search->tried.count; i++)
         add_junit_cases(arena, search->tried.items[i], &cases);
+    if (search->request.is_broken)
+        *LIST_PUSH(arena, &cases.all) =
+            (struct junit_case){"culprit", "search", JUNIT_ERROR, search->request.trouble.message};
     return junit_document(arena, cases);
 }

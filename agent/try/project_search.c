@@ -193,6 +193,11 @@ static void explain(struct project_search *search, const struct search_rules *ru
     *failure = (struct failure){(int64_t)search->tried.count - 1, &project->trial, result->outcome};
     diagnose(search->request.runner, arena, &options, failure, &tried->explained);
     tried->cure = project_find_cure(project, &tried->explained);
+    /* Half of the evidence may point the wrong way. */
+    if (search->request.is_broken || process_cancelled()) {
+        tried->explained = (struct explanation){0};
+        return;
+    }
     tried->explained.diagnosis.builds = project->costs.builds;
     result->runs = tried->explained.runs;
     result->passes = tried->explained.passes;
@@ -281,7 +286,7 @@ static bool try_configuration(struct project_search *search, struct search_rules
         explain(search, rules, tried);
     project_close(project);
     tried->elapsed_ms = clock_ms() - started_ms;
-    if (!search->request.is_broken && prints_text(search->settings))
+    if (!search->request.is_broken && !process_cancelled() && prints_text(search->settings))
         configuration_print(arena, tried);
     return fails;
 }
@@ -319,9 +324,9 @@ static bool write_reports(const struct project_search *search, struct error *err
 
     if (text_equal(path, "-"))
         return fputs(junit, stdout) >= 0;
-    if (setting_switch(settings, "json"))
+    if (!search->request.is_broken && setting_switch(settings, "json"))
         project_print_json(settings->arena, search);
-    else if (setting_switch(settings, "markdown"))
+    else if (!search->request.is_broken && setting_switch(settings, "markdown"))
         project_print_markdown(settings->arena, search);
     return !junit || file_write(path, junit, strlen(junit), 0666, error);
 }
@@ -369,11 +374,15 @@ enum exit_status project_investigate(const struct settings *settings, struct run
     rules.is_open = !rules.has_flags && !search.request.script;
     if (is_read)
         try_configurations(&search, &rules, matrix);
-    bool is_interrupted = process_cancelled() && !search.request.is_broken;
-    notes_close(&search.request.notes, is_read && !search.request.is_broken && !is_interrupted);
-    if (search.request.is_broken || is_interrupted) {
-        error_set(error, "%s", is_interrupted ? "interrupted" : search.request.trouble.message);
-        return EXIT_TROUBLE;
+    if (process_cancelled() && !search.request.is_broken) {
+        search.request.is_broken = true;
+        error_set(&search.request.trouble, "interrupted");
     }
-    return is_read && write_reports(&search, error) ? status_of(&search, error) : EXIT_TROUBLE;
+    notes_close(&search.request.notes, is_read && !search.request.is_broken);
+    if (!is_read || !write_reports(&search, error))
+        return EXIT_TROUBLE;
+    if (!search.request.is_broken)
+        return status_of(&search, error);
+    *error = search.request.trouble;
+    return EXIT_TROUBLE;
 }
