@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/base/text.h"
+#include "common/flags/flags.h"
 
 /* For an OpenMP variant that names no count. */
 enum { THREADS_DEFAULT = 4 };
@@ -26,6 +27,10 @@ static bool check_flags(struct arena *arena, struct strlist flags, struct error 
             return error_set(
                 error, "--flags: '%s' is not plain ASCII; a pasted dash may not be a hyphen", flag);
     }
+    struct flag_list parsed = flags_parse(arena, flags);
+    FOR_EACH (flag, parsed)
+        if (flag_typo(flag))
+            return error_set(error, "--flags: '%s' %s", flag->text, flag_typo(flag));
     return true;
 }
 

@@ -59,6 +59,9 @@ struct flag_list flags_parse(struct arena *arena, struct strlist words);
 /* The same for a single word. */
 struct flag flag_parse(struct arena *arena, const char *word);
 
+/* What is wrong with a mistyped level or target, as in "lacks its minus". Otherwise NULL. */
+const char *flag_typo(const struct flag *flag);
+
 /* The line's canonical form, which gives the same code. It has no flag that is without effect or is
  * overridden, one spelling for each, and alphabetical order except where the order matters to some
  * compiler. So `-g -O3 -march=native -O1 -I x` becomes `-O1 -march=native`. An unknown flag stays,

@@ -125,6 +125,16 @@ struct flag_list flags_parse(struct arena *arena, struct strlist words)
     return flags;
 }
 
+const char *flag_typo(const struct flag *flag)
+{
+    if (text_matches(flag->words.items[0], "O[0-3sgz] Ofast march=*"))
+        return "lacks its minus";
+    if (text_matches(flag->words.items[0],
+                     "-[o0][0-3s] -[o0]fast -O[SGZ] -OF[Aa][Ss][Tt] -O[0-3s][,;.] -O[0-3s][,;]-*"))
+        return "is no optimization level: write it as in -O2, -Os or -Ofast";
+    return NULL;
+}
+
 const char *flags_level(struct arena *arena, struct strlist words)
 {
     struct flag_list flags = flags_parse(arena, words);

@@ -39,17 +39,15 @@ static struct strlist split_line(struct arena *arena, const char *text)
     return strlist_without(arena, strlist_words(arena, line), STRLIST("\\"));
 }
 
-static const char *objection_to(const char *word)
+static const char *objection_to(const struct flag *flag)
 {
+    const char *word = flag->words.items[0];
+
     if (text_matches(word, LONG_DASHES))
         return "starts with a dash that is not a minus";
     if (text_matches(word, "$[({A-Za-z]* `* @*"))
         return "stands for other flags: give those in its place";
-    if (text_matches(word, "O[0-3sgz] Ofast march=*"))
-        return "lacks its minus";
-    if (text_matches(word, "-[o0][0-3s] -[o0]fast -O[SGZ] -OF[Aa][Ss][Tt] -O[0-3s][,;.]*"))
-        return "is no optimization level: write it as in -O2, -Os or -Ofast";
-    return NULL;
+    return flag_typo(flag);
 }
 
 static bool is_input_file(const char *word)
@@ -68,7 +66,7 @@ bool typed_flags_read(struct arena *arena, const char *text, struct strlist *wor
     struct flag_list flags = flags_parse(arena, typed);
     *words = (struct strlist){0};
     FOR_EACH (flag, flags) {
-        const char *word = flag->words.items[0], *objection = objection_to(word);
+        const char *word = flag->words.items[0], *objection = objection_to(flag);
 
         if (objection)
             return error_set_field(error, "flags", "\"%s\" %s", word, objection);

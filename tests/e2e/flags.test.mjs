@@ -55,3 +55,11 @@ int main(void) { double a = one, b = big; printf("%g\\n", (a + b) - b); }
   const { diagnoses } = await agentJson(["try", "a.c", "--cc=gcc", `--flags=${line}`], { cwd: scratch({ "a.c": source }) });
   assert.equal(diagnoses[0].cause, "permitted-optimization");
 });
+
+test("a mistyped level is refused by name, before a compiler takes it for a file", async () => {
+  for (const [command, word] of [["check", "-o2"], ["run", "-02"], ["check", "O2"], ["run", "-O2,"]]) {
+    const { status, stderr } = await agent([command, "--cc=gcc", "--only=fastmath-kahan", `--flags=-g ${word}`]);
+    assert.equal(status, 2, stderr);
+    assert.ok(stderr.includes(`--flags: '${word}' `), stderr);
+  }
+});
