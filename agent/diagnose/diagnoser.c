@@ -104,6 +104,13 @@ const struct experiment_run *experiment_unoptimized(struct diagnoser *diagnoser)
         diagnoser, strlist_words(diagnoser->arena, diagnoser->flags->unoptimized), "unoptimized");
 }
 
+enum test_answer answer_with_strict_math(struct diagnoser *diagnoser, struct trial trial)
+{
+    trial.recipe.flags = flags_made_strict(diagnoser->arena, trial.recipe.toolchain,
+                                           diagnoser->language, trial.recipe.flags);
+    return experiment_try(diagnoser, trial, NULL, NULL)->answer;
+}
+
 bool experiment_passes_steadily(struct diagnoser *diagnoser, const struct experiment_run *run)
 {
     struct trial trial = run->trial;

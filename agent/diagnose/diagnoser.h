@@ -64,6 +64,9 @@ const struct experiment_run *experiment_adding_flags(struct diagnoser *diagnoser
                                                      struct strlist more, const char *text);
 const struct experiment_run *experiment_unoptimized(struct diagnoser *diagnoser);
 
+/* A compiler that fails the trial and passes this has only used its permits in its own way. */
+enum test_answer answer_with_strict_math(struct diagnoser *diagnoser, struct trial trial);
+
 /* Whether a build that passed does so ten times. A race or a random seed can fail three times and
  * then pass once, whatever was changed. */
 bool experiment_passes_steadily(struct diagnoser *diagnoser, const struct experiment_run *run);

@@ -117,6 +117,7 @@ struct observed {
     enum fault fault;
     struct source_location location; /* the innermost place in the user's code, if it is known */
     bool in_library;                 /* the faulty operation itself is in a library's code */
+    bool is_strict;                  /* the witness passes only with strict floating point */
     bool ran;                        /* the code that is warned of is known to have run */
 };
 

@@ -25,7 +25,9 @@ static const struct {
     {NULL, OWN_ALLOCATOR, FAULT_SKIPPED_CALL},
 };
 
-#define THREADS "\\b(pthread_create|thrd_create|std::j?thread|std::async|omp +parallel)\\b"
+#define THREADS "\\b(pthread_create|thrd_create|std::j?thread|std::async)\\b"
+#define OPENMP_THREADS "\\bomp +parallel\\b"
+#define OPENMP_CALLS "GOMP_parallel* __kmpc_fork_call"
 
 #define CLOCKS                                                                                     \
     "time times clock clock_gettime gettimeofday getrusage omp_get_wtime* _ZNSt*clock3now* "       \
@@ -129,9 +131,11 @@ void read_constructs(struct diagnoser *diagnoser)
     }
     read_assembly_statements(diagnoser);
     read_optimization_macros(diagnoser);
-    /* Nothing looks for races in a project. */
+    /* Nothing looks for races in a project. Its directives start no thread unless OpenMP is on. */
     if (!diagnoser->variant)
-        observe_first(diagnoser, THREADS, FAULT_RACE);
+        observe_first(diagnoser,
+                      first_call(diagnoser, OPENMP_CALLS) ? THREADS "|" OPENMP_THREADS : THREADS,
+                      FAULT_RACE);
     if (diagnoser->seen.has_manifest || !diagnoser->variant)
         return;
     read_output(diagnoser);

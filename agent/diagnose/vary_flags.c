@@ -71,7 +71,8 @@ static bool ask_about_tolerance(struct diagnoser *diagnoser, const struct toolch
                            arena_printf(arena, "built by %s at %s", witness->label, other_level))
                 ->answer;
     }
-    if (answer == ANSWER_FAILS && tolerance.apply(diagnoser, tolerance.change, &trial)) {
+    if (answer == ANSWER_FAILS && answer_with_strict_math(diagnoser, trial) != ANSWER_PASSES &&
+        tolerance.apply(diagnoser, tolerance.change, &trial)) {
         tolerance.observed.answer =
             experiment_try(
                 diagnoser, trial, "compiler",

@@ -24,13 +24,16 @@ static enum test_answer ask_compiler(struct diagnoser *diagnoser, const struct t
         diagnoser, trial, "compiler", arena_printf(arena, "built by %s", other->label));
     enum outcome outcome = run->got.result.outcome;
 
-    /* Another compiler may use the same permits in another way, which is no failure of its own. */
-    if (run->answer == ANSWER_FAILS && diagnoser->variant &&
-        other->family != diagnoser->toolchain->family) {
-        trial.recipe.flags =
-            flags_made_strict(arena, other, diagnoser->language, trial.recipe.flags);
-        if (experiment_try(diagnoser, trial, NULL, NULL)->answer == ANSWER_PASSES)
+    /* Where a permit explains the other's failure, two versions are compared without it. */
+    if (run->answer == ANSWER_FAILS && answer_with_strict_math(diagnoser, trial) == ANSWER_PASSES) {
+        if (other->family != diagnoser->toolchain->family)
             return ANSWER_NONE;
+        if (answer_with_strict_math(diagnoser, diagnoser->trial) == ANSWER_FAILS) {
+            observe_by(
+                diagnoser, other,
+                (struct observed){OBSERVED_OTHER_COMPILER, ANSWER_PASSES, .is_strict = true});
+            return ANSWER_PASSES;
+        }
     }
     if (run->answer == ANSWER_NONE || outcome == OUTCOME_DIFFERS ||
         outcome == OUTCOME_COMPILER_CRASH)

@@ -114,6 +114,10 @@ static const char *describe_compiler(struct arena *arena, const struct observed 
         [WITNESS_LATER_VERSION] = "a later version",
         [WITNESS_OTHER_FAMILY] = "a compiler of another family"};
 
+    if (o->is_strict)
+        return arena_printf(arena,
+                            "With strict floating point it still fails, but passes with %s, %s.",
+                            o->compiler, relations[o->witness]);
     return arena_printf(arena, "It %s with %s, %s%s%s.",
                         o->answer == ANSWER_PASSES ? "passes" : "also fails", o->compiler,
                         relations[o->witness], o->subject ? ", which also uses " : "",

@@ -4,7 +4,7 @@
 //   projects.sh [--quick] [--verbose] [--jobs=N] [NAME...]     --quick leaves out the full rebuilds
 import { execFileSync } from "node:child_process";
 import { chmodSync, readFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { buildDir, root, scratch, start } from "../e2e/support/programs.mjs";
 
@@ -80,9 +80,12 @@ const has = (places, file, more = () => true) => places.some((at) => basename(at
 const isPermitted = ({ cause }) => cause === "permitted-optimization";
 const hasCerfLibrary = ({ places }) => has(places, "err_fcts.c") && has(places, "w_of_z.c");
 
-/** Each has its arguments, what is expected in words, and a check of that. */
+const isLapacksBug = (got) => got.cause === "toolchain-bug" && has(got.places, "dhgeqz.f", (at) => at.line);
+
+/** Each has its arguments, what is expected in words, a check of that, and perhaps a further compiler to compare with. */
 const cases = {
-  lapack: [lapack, "toolchain-bug, at a loop of dhgeqz.f", (got) => got.cause === "toolchain-bug" && has(got.places, "dhgeqz.f", (at) => at.line)],
+  lapack: [lapack, "toolchain-bug, at a loop of dhgeqz.f", isLapacksBug],
+  "lapack-later": [lapack, "the same, though FMA makes GCC 15.2 fail too", isLapacksBug, "conda:gcc-15.2.0"],
   matrix: [matrix, "FMA at cs.c:910, in cs_happly", (got) => isPermitted(got) && has(got.places, "cs.c", (at) => at.line === 910)],
   libcerf: [
     () => cerf("debian:clang-19"),
@@ -105,10 +108,11 @@ const cases = {
 const options = process.argv.slice(2).filter((word) => word.startsWith("--"));
 const names = process.argv.slice(2).filter((word) => !word.startsWith("--"));
 
-async function run(args) {
+async function run(args, peer) {
   const times = join(scratch(), "times");
   const command = ["-f", "%U %S", "-o", times, join(buildDir, "culprit-agent"), "try", "--json", ...args];
-  const agent = start("/usr/bin/time", [...command, ...options.filter((option) => option.startsWith("--jobs="))]);
+  const env = peer ? { PATH: `${process.env.PATH}:${dirname(script("install-toolchains", peer))}` } : {};
+  const agent = start("/usr/bin/time", [...command, ...options.filter((option) => option.startsWith("--jobs="))], { env });
   if (options.includes("--verbose")) agent.child.stderr.pipe(process.stderr);
   const { stdout, stderr } = await agent.done;
   if (options.includes("--verbose") || !stdout) console.log(stdout || stderr);
@@ -122,16 +126,16 @@ function costsOf({ costs, cpu }) {
   return `${costs.builds} builds, ${costs.test_runs} test runs, ${costs.compiled} compiles; first build ${costs.first_build_seconds.toFixed(0)} s, the rest ${after.toFixed(0)} s; ${cpu.toFixed(0)} CPU s in all`;
 }
 
-for (const [name, [argumentsOf, expected, isRight]] of Object.entries(cases)) {
+for (const [name, [argumentsOf, expected, isRight, peer]] of Object.entries(cases)) {
   if (names.length && !names.includes(name)) continue;
   const args = argumentsOf();
-  const got = await run(args);
+  const got = await run(args, peer);
   console.log(`${name}: ${isRight(got) ? "right" : "WRONG"} (expected: ${expected})`);
   console.log(`  ${got.cause ?? "no diagnosis"}; avoided by ${got.workarounds[0]?.join(" ") ?? "nothing"}; failing: ${got.failing_tests.map((test) => basename(test)).join(", ")}`);
   for (const at of got.places) console.log(`  ${basename(at.file)}${at.line ? `:${at.line}` : ""}${at.function ? `, in ${at.function}` : ""}`);
   if (got.cure) console.log(`  the suite with the edited source: ${got.cure.source_outcome}; with flags for ${got.cure.files.length} of ${got.costs.files} files: ${got.cure.build_outcome}`);
   console.log(`  ${costsOf(got)}`);
   if (options.includes("--quick") || !args[0].startsWith("--project")) continue;
-  const full = await run([...args, "--no-cache"]);
+  const full = await run([...args, "--no-cache"], peer);
   console.log(`  with full rebuilds: ${costsOf(full)} (${(full.cpu / got.cpu).toFixed(1)} times as much)`);
 }

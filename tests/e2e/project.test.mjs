@@ -6,7 +6,7 @@ import { basename, dirname, join } from "node:path";
 import { test } from "node:test";
 import { cpuFeatures } from "./support/catalogue.mjs";
 import { asUsersProgram, knownBugs } from "./support/known-bugs.mjs";
-import { agent, scratch, startAgent, until } from "./support/programs.mjs";
+import { agent, root, scratch, startAgent, until } from "./support/programs.mjs";
 import { buildFiles, project, sources } from "./support/projects.mjs";
 
 const home = scratch();
@@ -186,6 +186,33 @@ test("a compiler's bug in a project is named as one", { skip: !isDebian12 && "ne
   assert.deepEqual([got.diagnosis.cause, got.diagnosis.workarounds[0], got.places], ["toolchain-bug", ["-fno-tree-loop-vectorize"], ["repro.c"]]);
 });
 
+test("a version that only contracts in its own way, and OpenMP that is off, clear no compiler", { skip: skip || (!isDebian12 && "needs Debian 12's gcc on x86-64") }, async (t) => {
+  let old;
+  try {
+    old = execFileSync(join(root, "scripts/install-toolchains"), ["conda:gcc-8.5.0"], { encoding: "utf8" }).trim();
+  } catch {
+    return t.skip("GCC 8.5 could not be installed");
+  }
+  const cwd = dirname(asUsersProgram(knownBugs.find((bug) => bug.id === "gcc-vect-padded-overlap"))[0]);
+  writeFileSync(join(cwd, "Makefile"), "test: repro cross\n\t./cross && ./repro\n");
+  writeFileSync(join(cwd, "cross.c"), `volatile double v = .1;
+int main(void) {
+  int wrong = 0;
+#pragma omp parallel
+  wrong = __GNUC__ < 9 && v * v - v * v != 0;
+  return wrong;
+}\n`);
+  const evidenceUnder = async (flags) => {
+    const { stdout } = await agent(argumentsFor(cwd, ["--json", `--flags=${flags}`]), { cwd, home, env: { ...env, PATH: `${env.PATH}:${dirname(old)}` } });
+    const [diagnosis] = JSON.parse(stdout).diagnoses;
+    return [diagnosis.cause, ...diagnosis.evidence_for, ...diagnosis.evidence_against ?? []].join("\n");
+  };
+  const serial = await evidenceUnder("-O3 -mfma");
+  assert.match(serial, /^toolchain-bug[^]*still fails, but passes with gcc 8\.5/);
+  assert.doesNotMatch(serial, /race|also fails/);
+  assert.match(await evidenceUnder("-O3 -fopenmp"), /data race/);
+});
+
 test("a script may build a copy in a new folder each time", { skip }, async () => {
   const script = buildFiles.script["check.sh"].replace("for name", 'd=$(mktemp -d); trap \'rm -r "$d"\' EXIT; cp -r lib tests "$d"; cd "$d"\nfor name');
   const { diagnosis } = await reportOf(project("script", { "check.sh": script }), FUSED);
@@ -317,4 +344,17 @@ test("a link into the project does not lead the build back to it, and Ctrl-C end
   const { status, stderr } = await running.done;
   assert.deepEqual([status, existsSync(join(cwd, "out/new"))], [2, false]);
   assert.match(stderr, /interrupted/);
+});
+
+test("an interrupted search keeps the tests that had run in its JUnit file, with no diagnosis", async () => {
+  const started = join(scratch(), "started");
+  const cwd = scratch({
+    "unit.c": "int main(void) {\n#ifdef BAD\n  return 1;\n#endif\n}\n",
+    Makefile: `unit:\ntest: unit\n\t./unit || { test ! -e failed || { touch ${started}; sleep 600; }; touch failed; false; }\n`,
+  });
+  const running = startAgent(argumentsFor(cwd, ["--flags=-O1", "--flags=-O2 -DBAD", "--junit=out.xml"]), { cwd, home, env });
+  await until(() => existsSync(started), "an experiment");
+  running.child.kill("SIGINT");
+  assert.equal((await running.done).status, 2);
+  assert.match(readFileSync(join(cwd, "out.xml"), "utf8"), /-O1" name="test"(?!.*<failure).*\n.*-DBAD" name="test"><failure message="It was not diagnosed[^]*name="search"><error message=".*interrupted/);
 });
