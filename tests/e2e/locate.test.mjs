@@ -1,7 +1,8 @@
 // The places that `try` names, and the cures that it offers for them.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import { cpuFeatures } from "./support/catalogue.mjs";
@@ -212,4 +213,15 @@ int main(void)
   const [{ locations, location_note: note, builds }] = (await agentJson(args, { ...options, cwd: scratch({ "nan.c": source }) })).diagnoses;
   assert.deepEqual([locations.map((at) => at.function), note], [["tally"], undefined]);
   assert.ok(builds < 25, `${builds} builds`);
+});
+
+const toolchains = process.env.CULPRIT_TOOLCHAINS ?? join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "culprit-toolchains");
+const releases = ["15.1.0", "15.2.0", "16.1.0"].map((release) => join(toolchains, `gcc-${release}/bin`));
+const withReleases = { skip: !releases.every(existsSync) && "needs scripts/install-toolchains conda:gcc-{15.1.0,15.2.0,16.1.0}" };
+
+test("where no flag helps, the line is found against the nearest version that passes", withReleases, async () => {
+  const source = join(root, "tests/fixtures/diagnosis/outside/gfortran-saved-substring/columns.f90");
+  const args = ["try", source, `--cc=${releases[0]}/x86_64-conda-linux-gnu-gfortran`, "--flags=-O2"];
+  const { diagnoses } = await agentJson(args, { env: { PATH: ["/usr/bin:/bin", ...releases.slice(1)].join(":") } });
+  assert.deepEqual([diagnoses[0].cause, diagnoses[0].locations[0].line], ["toolchain-bug", 18]);
 });

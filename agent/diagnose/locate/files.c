@@ -74,7 +74,7 @@ static bool choose_flags(struct locator *locator, struct strlist workaround)
     return false;
 }
 
-/* The other compiler that passed, and that is likeliest to mix well with the suspect. */
+/* The nearest compiler that passes: its code mixes best with the suspect's, and differs least. */
 static const struct toolchain *passing_compiler(struct diagnoser *diagnoser)
 {
     static const enum witness witnesses[] = {WITNESS_LATER_VERSION, WITNESS_EARLIER_VERSION,
@@ -88,10 +88,15 @@ static const struct toolchain *passing_compiler(struct diagnoser *diagnoser)
                 seen->witness != witnesses[w])
                 continue;
             struct toolchain_list peers = diagnoser_witnesses(diagnoser, seen->witness);
-            for (size_t p = 0; p < peers.all.count; p++)
-                if (text_equal(tool_describe(diagnoser->arena, &peers.all.items[p]->info.compiler),
-                               seen->compiler))
-                    return peers.all.items[p];
+            for (size_t p = 0; p < peers.all.count; p++) {
+                const struct toolchain *nearest =
+                    peers.all.items[seen->witness == WITNESS_LATER_VERSION ? peers.all.count - 1 - p
+                                                                           : p];
+
+                if (experiment_try(diagnoser, trial_by(diagnoser, nearest, NULL), NULL, NULL)
+                        ->answer == ANSWER_PASSES)
+                    return nearest;
+            }
         }
     return NULL;
 }
