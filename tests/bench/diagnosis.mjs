@@ -69,7 +69,7 @@ function testCases(table, suite, sourcePackage) {
   const [header, ...rows] = readFileSync(table, "utf8").split(/\r?\n/).filter(Boolean).map((line) => line.split("\t"));
   return rows.map((cells) => {
     const { test, compiler, flags, unclean } = Object.fromEntries(header.map((column, i) => [column, cells[i]]));
-    const args = () => tryArgs([basename(test)], compiler, flags);
+    const args = () => [...tryArgs([basename(test)], compiler, flags), "--on-host"];
     return { name: test.replace(/.*testsuite\//, ""), cause: "toolchain-bug", args, cwd: join(tree, dirname(test)), setAside: unclean };
   });
 }
