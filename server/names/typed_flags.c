@@ -47,6 +47,10 @@ static const char *objection_to(const struct flag *flag)
         return "starts with a dash that is not a minus";
     if (text_matches(word, "$[({A-Za-z]* `* @*"))
         return "stands for other flags: give those in its place";
+    /* Cray Fortran takes -O2,fp3, so the agent lets that through. Here it would count as no level.
+     */
+    if (text_matches(word, "-O[0-3s][,;.]*"))
+        return "is no optimization level: write it as in -O2, -Os or -Ofast";
     return flag_typo(flag);
 }
 

@@ -66,7 +66,7 @@ const PASTED = [
 ];
 
 test("a word that may hide the level is refused by name, and not read as no level", async () => {
-  for (const word of ["-o2", "-02", "-ofast", "-OFAST", "\u2013O2", "O2", "$(OPT)", "$CFLAGS", "@flags.rsp"]) {
+  for (const word of ["-o2", "-02", "-ofast", "-OFAST", "-O2,g", "-O2.5", "\u2013O2", "O2", "$(OPT)", "$CFLAGS", "@flags.rsp"]) {
     const { status, json } = await api.call("POST", "/affected", { body: { compiler: "gcc 12.1", flags: `-g ${word}` } });
     assert.deepEqual([status, json.field, json.detail.includes(`"${word}"`)], [400, "flags", true], word);
   }
