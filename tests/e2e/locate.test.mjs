@@ -2,11 +2,10 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import { cpuFeatures } from "./support/catalogue.mjs";
-import { agent, agentJson, root, scratch } from "./support/programs.mjs";
+import { agent, agentJson, root, scratch, toolchainsDir } from "./support/programs.mjs";
 
 const options = { home: scratch(), env: { PATH: "/usr/bin:/bin" } };
 const version = spawnSync("gcc", ["--version"], { encoding: "utf8" }).stdout;
@@ -215,8 +214,7 @@ int main(void)
   assert.ok(builds < 25, `${builds} builds`);
 });
 
-const toolchains = process.env.CULPRIT_TOOLCHAINS ?? join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "culprit-toolchains");
-const releases = ["15.1.0", "15.2.0", "16.1.0"].map((release) => join(toolchains, `gcc-${release}/bin`));
+const releases = ["15.1.0", "15.2.0", "16.1.0"].map((release) => join(toolchainsDir, `gcc-${release}/bin`));
 const withReleases = { skip: !releases.every(existsSync) && "needs scripts/install-toolchains conda:gcc-{15.1.0,15.2.0,16.1.0}" };
 
 test("where no flag helps, the line is found against the nearest version that passes", withReleases, async () => {

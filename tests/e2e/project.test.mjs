@@ -186,7 +186,7 @@ test("a compiler's bug in a project is named as one", { skip: !isDebian12 && "ne
   assert.deepEqual([got.diagnosis.cause, got.diagnosis.workarounds[0], got.places], ["toolchain-bug", ["-fno-tree-loop-vectorize"], ["repro.c"]]);
 });
 
-test("a version that only contracts in its own way, and OpenMP that is off, clear no compiler", { skip: skip || (!isDebian12 && "needs Debian 12's gcc on x86-64") }, async (t) => {
+test("a compiler's bug is named though another version fails by FMA, and OpenMP that is off casts no doubt", { skip: skip || (!isDebian12 && "needs Debian 12's gcc on x86-64") }, async (t) => {
   let old;
   try {
     old = execFileSync(join(root, "scripts/install-toolchains"), ["conda:gcc-8.5.0"], { encoding: "utf8" }).trim();
